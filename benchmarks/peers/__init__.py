@@ -1,0 +1,1 @@
+"""The workloads, and the scripts that run other programs on them."""

@@ -1,0 +1,155 @@
+"""Write the input of BEAST 1. The operators and their weights are BEAUti's defaults."""
+
+import math
+
+from benchmarks.measure import BenchmarkError
+from benchmarks.peers.beast_run import Run, only
+from benchmarks.peers.model import GROWTH_RATE_MAX, NUM_CATEGORIES, THETA_MAX, THETA_MIN
+
+TREE = '<treeModel idref="tree"/>'
+SIZE = '<parameter idref="size"/>'
+RATE = '<parameter idref="rate"/>'
+LIKELIHOOD = '<treeDataLikelihood idref="likelihood"/>'
+
+
+def beast1_xml(run: Run) -> str:
+    """Return the XML of a chain that logs to trace.log."""
+    if run.model.gamma == "mean":
+        raise BenchmarkError("BEAST 1 has only the medians of gamma categories: use BEAST 2.")
+    parts = (_data, _parameters, _coalescent, _likelihood, _operators, _mcmc)
+    return "\n".join(['<beast version="1.10.4">', *(part(run) for part in parts), "</beast>"])
+
+
+def _data(run: Run) -> str:
+    taxa = "".join(f'<taxon id="s{i}"/>' for i in range(len(run.sequences)))
+    rows = "\n".join(
+        f'<sequence><taxon idref="s{i}"/>{s}</sequence>' for i, s in enumerate(run.sequences)
+    )
+    return f"""<taxa>{taxa}</taxa>
+    <alignment id="alignment" dataType="nucleotide">{rows}</alignment>
+    <patterns id="patterns" strip="false"><alignment idref="alignment"/></patterns>"""
+
+
+def _parameters(run: Run) -> str:
+    parameters = "".join(
+        f'<parameter id="{name}" value="{math.exp(prior.log_mean)}" lower="0"/>'
+        for name, prior in run.model.log_normal_priors.items()
+    )
+    return f"""{parameters}
+    <treeModel id="tree">
+      <newick usingDates="false" usingHeights="true">{run.start_newick}</newick>
+      <rootHeight><parameter id="height"/></rootHeight>
+      <nodeHeights internalNodes="true"><parameter id="inner"/></nodeHeights>
+      <nodeHeights internalNodes="true" rootNode="true"><parameter id="heights"/></nodeHeights>
+    </treeModel>"""
+
+
+def _coalescent(run: Run) -> str:
+    size = f"""<populationSize>
+      <parameter id="size" value="{run.start_size}" lower="0"/>
+    </populationSize>"""
+    constant = f'<constantSize units="substitutions">{size}</constantSize>'
+    growth = f"""<exponentialGrowth units="substitutions">{size}
+      <growthRate><parameter id="rate" value="{1 / run.start_size}" lower="0"/></growthRate>
+    </exponentialGrowth>"""
+    return f"""<coalescentLikelihood id="coalescent">
+      <model>{growth if run.model.growth else constant}</model>
+      <populationTree>{TREE}</populationTree>
+    </coalescentLikelihood>"""
+
+
+def _likelihood(run: Run) -> str:
+    kappa = 'idref="kappa"' if run.model.kappa is None else f'value="{run.model.kappa}"'
+    gamma = f"""<gammaShape gammaCategories="{NUM_CATEGORIES}">
+      <parameter idref="gamma_shape"/>
+    </gammaShape>"""
+    return f"""<treeDataLikelihood id="likelihood" useAmbiguities="{run.use_ambiguities}">
+      <partition>
+        <patterns idref="patterns"/>
+        <siteModel>
+          <substitutionModel><HKYModel>
+            <frequencies><frequencyModel dataType="nucleotide">
+              <frequencies><parameter value="{run.frequencies}"/></frequencies>
+            </frequencyModel></frequencies>
+            <kappa><parameter {kappa}/></kappa>
+          </HKYModel></substitutionModel>
+          {only(run.model.gamma, gamma)}
+        </siteModel>
+      </partition>
+      {TREE}
+      <strictClockBranchRates><rate><parameter value="1"/></rate></strictClockBranchRates>
+    </treeDataLikelihood>"""
+
+
+def _operators(run: Run) -> str:
+    walk = f"""<randomWalkOperator windowSize="{1 / run.start_size}" weight="3">
+      {RATE}
+    </randomWalkOperator>"""
+    return f"""<operators id="operators" optimizationSchedule="default">
+      <scaleOperator scaleFactor="0.75" scaleAll="true" ignoreBounds="true" weight="3">
+        <parameter idref="heights"/>
+      </scaleOperator>
+      <subtreeSlide size="{run.start_size / 5}" gaussian="true" weight="30">{TREE}</subtreeSlide>
+      <narrowExchange weight="30">{TREE}</narrowExchange>
+      <wideExchange weight="3">{TREE}</wideExchange>
+      <wilsonBalding weight="3">{TREE}</wilsonBalding>
+      {_scale("height", weight=3)}
+      <uniformOperator weight="30"><parameter idref="inner"/></uniformOperator>
+      {_scale("size", weight=3)}
+      {only(run.model.growth, walk)}
+      {"".join(_scale(name, weight=1) for name in run.model.log_normal_priors)}
+      {only(run.prior_only, _prior_operators(run))}
+    </operators>"""
+
+
+def _prior_operators(run: Run) -> str:
+    # Without data the chain has five orders of magnitude to cross: it needs scale moves.
+    return f"""<upDownOperator scaleFactor="0.5" weight="10">
+      <up>{SIZE}<parameter idref="heights"/></up><down>{only(run.model.growth, RATE)}</down>
+    </upDownOperator>{only(run.model.growth, _scale("rate", weight=3))}"""
+
+
+def _scale(name: str, weight: int) -> str:
+    return f"""<scaleOperator scaleFactor="0.75" weight="{weight}">
+      <parameter idref="{name}"/>
+    </scaleOperator>"""
+
+
+def _priors(run: Run) -> str:
+    growth = f"""<uniformPrior lower="0" upper="{GROWTH_RATE_MAX}">
+      <productStatistic>{SIZE}{RATE}</productStatistic>
+    </uniformPrior>"""
+    log_normals = "".join(
+        f"""<logNormalPrior mu="{prior.log_mean}" sigma="{prior.log_sd}" offset="0">
+          <parameter idref="{name}"/>
+        </logNormalPrior>"""
+        for name, prior in run.model.log_normal_priors.items()
+    )
+    return f"""<uniformPrior lower="{THETA_MIN / 2}" upper="{THETA_MAX / 2}">{SIZE}</uniformPrior>
+    {growth if run.model.growth else f"<oneOnXPrior>{SIZE}</oneOnXPrior>"}
+    {log_normals}<coalescentLikelihood idref="coalescent"/>"""
+
+
+def _keep_parameters(run: Run) -> str:
+    # BEAST 1 undoes a rejected move only for parameters of a model that is in the posterior.
+    return "".join(
+        f'<dummyModel><parameter idref="{name}"/></dummyModel>'
+        for name in run.model.log_normal_priors
+    )
+
+
+def _mcmc(run: Run) -> str:
+    return f"""<mcmc chainLength="{run.steps}" autoOptimize="true">
+      <joint>
+        <prior>{_priors(run)}</prior>
+        {_keep_parameters(run) if run.prior_only else f"<likelihood>{LIKELIHOOD}</likelihood>"}
+      </joint>
+      <operators idref="operators"/>
+      <log logEvery="{run.log_every}" fileName="trace.log">
+        {SIZE}<parameter idref="height"/>
+        <treeLengthStatistic id="length">{TREE}</treeLengthStatistic>
+        {only(run.model.growth, RATE)}
+        {"".join(f'<parameter idref="{name}"/>' for name in run.model.log_normal_priors)}
+        {only(not run.prior_only, LIKELIHOOD)}
+      </log>
+    </mcmc>"""
