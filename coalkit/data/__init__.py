@@ -1,0 +1,1 @@
+"""Samples and genealogies as plain arrays. Nothing here reads or writes a file."""

@@ -1,0 +1,39 @@
+"""Errors that the user can mend. The command line prints them without a traceback and exits 2."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class CoalkitError(ValueError):
+    """Bad input. The message says where it is, what is wrong and how to fix it."""
+
+
+class DataError(CoalkitError):
+    """A data file cannot be read, or cannot be used as asked."""
+
+
+class SpecError(CoalkitError):
+    """A spec or a component holds something wrong at the dotted path `key`."""
+
+    def __init__(self, problem: str, key: str = "", place: str = "") -> None:
+        super().__init__(": ".join(part for part in (place, key, problem) if part))
+        self.problem = problem
+        self.key = key
+        self.place = place
+
+    def under(self, prefix: str) -> "SpecError":
+        """Return the same error as seen from the mapping that holds this one at `prefix`."""
+        return SpecError(self.problem, join_keys(prefix, self.key), self.place)
+
+
+def join_keys(*keys: object) -> str:
+    """Return the dotted path through the keys that are not empty."""
+    return ".".join(str(key) for key in keys if key != "")
+
+
+def suggest(name: object, choices: Iterable[str]) -> str:
+    """Return the sentences that offer the nearest of `choices` to a name that is not among them."""
+    known = sorted(choices)
+    nearest = difflib.get_close_matches(str(name).lower(), known, n=1)
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}Use one of: {', '.join(known)}." if known else "Remove it."

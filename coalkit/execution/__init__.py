@@ -1,0 +1,1 @@
+"""Seeds, threads and progress, and the steps that every run goes through."""

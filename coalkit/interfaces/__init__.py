@@ -1,0 +1,1 @@
+"""The abstract classes that plugins implement, one to a file."""

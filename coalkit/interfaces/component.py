@@ -1,0 +1,47 @@
+"""What every plugin class has in common."""
+
+import abc
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeVar
+
+import attrs
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+@attrs.frozen
+class Citation:
+    """A publication, and what the component takes from it."""
+
+    reference: str
+    reason: str
+
+
+TAVARE_2004 = (
+    "Tavaré S (2004). Ancestral inference in population genetics. "
+    "Lecture Notes in Mathematics 1837, 1–188."
+)
+
+
+def optional(method: Method) -> Method:
+    """Mark a method of an interface as one that a plugin may give, to unlock more."""
+    method.is_optional = True  # type: ignore[attr-defined]
+    return method
+
+
+@attrs.frozen(kw_only=True)
+class Component(abc.ABC):
+    """A frozen attrs class whose fields are its spec keys and whose docstring is its help."""
+
+    #: Set by each interface. The registry keeps the names of each kind apart.
+    kind: ClassVar[str]
+    citations: ClassVar[tuple[Citation, ...]] = ()
+
+    def provides(self, method: str) -> bool:
+        """Return whether this component gives its own `method`."""
+        function = getattr(type(self), method, None)
+        return callable(function) and not getattr(function, "is_optional", False)
+
+    def adapted_to(self, data: Any) -> Self:
+        """Return a copy with whatever depends on the data, such as base frequencies, filled in."""
+        return self

@@ -1,0 +1,52 @@
+"""A method that turns a model and data into a result."""
+
+import abc
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import attrs
+
+from coalkit.interfaces.component import Component
+
+if TYPE_CHECKING:
+    from coalkit.execution.context import Execution, Progress
+    from coalkit.model import Model
+    from coalkit.results.result import Result
+
+
+@attrs.frozen(kw_only=True)
+class InferenceEngine(Component):
+    """Says what it can accept, and computes a `Result`. Users call `run`."""
+
+    kind: ClassVar[str] = "engine"
+    #: If False, `run` calls `infer` once for each point of the grids, and collects the results.
+    handles_grids: ClassVar[bool] = False
+
+    @abc.abstractmethod
+    def refusal(self, model: "Model", data: Any) -> str | None:
+        """Return why this engine cannot take the model and data, with the fix, or None if it can.
+
+        Ask what a component `provides`, never what class it is.
+        """
+
+    @abc.abstractmethod
+    def infer(self, model: "Model", data: Any, execution: "Execution") -> "Result":
+        """Do the work, with the random numbers and the workers that `execution` hands out."""
+
+    def completed(self, model: "Model", data: Any) -> Self:
+        """Return a copy with the defaults that depend on the model or the data filled in."""
+        return self
+
+    def run(
+        self,
+        model: "Model",
+        data: Any = None,
+        *,
+        seed: int | None = None,
+        workers: int | None = None,
+        progress: "Progress | None" = None,
+    ) -> "Result":
+        """Check the model and data, then infer. A seed is drawn and recorded if none is given."""
+        from coalkit.execution.context import Execution
+        from coalkit.execution.driver import drive
+
+        return drive(self, model, data, Execution.start(seed, workers, progress))

@@ -1,0 +1,35 @@
+"""A law for the ancestry of a sample."""
+
+import abc
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from coalkit.data.genealogy import Genealogies, Genealogy
+from coalkit.interfaces.component import Component, optional
+from coalkit.interfaces.demography import Demography
+
+
+@attrs.frozen(kw_only=True)
+class GenealogyGenerator(Component):
+    """Draws genealogies, on a time scale where a pair of lineages merges at rate 1 today."""
+
+    kind: ClassVar[str] = "genealogy"
+    #: True only if the law is Kingman's with time changed by the demography's intensity.
+    #: Samplers then use its structure instead of `log_density`, and are wrong if the claim is.
+    is_time_changed_kingman: ClassVar[bool] = False
+
+    @abc.abstractmethod
+    def sample(
+        self, sample_size: int, demography: Demography, count: int, rng: np.random.Generator
+    ) -> Genealogies:
+        """Return `count` independent genealogies."""
+
+    @optional
+    def log_density(self, genealogy: Genealogy, demography: Demography) -> float:
+        """Return the log density of a binary genealogy's labelled topology and times.
+
+        Giving it unlocks MCMC. Terms that depend on no parameter may be left out.
+        """
+        raise NotImplementedError

@@ -1,0 +1,62 @@
+"""A move of a Markov chain on genealogies and parameters."""
+
+import enum
+from typing import TYPE_CHECKING, ClassVar
+
+import attrs
+
+from coalkit.errors import SpecError
+from coalkit.interfaces.component import Component, optional
+from coalkit.parameters.fields import setting
+
+if TYPE_CHECKING:
+    from coalkit.kernels import ChainState
+
+
+class Need(enum.Enum):
+    """Something that a proposal assumes of the model, and is wrong or useless without."""
+
+    TIME_CHANGED_KINGMAN = "a genealogy whose law is Kingman's with a change of time"
+    REVERSIBLE = "a reversible rate matrix"
+    UNKNOWN_PARAMETER = "a parameter with a prior"
+    UNKNOWN_THETA = "a prior on theta"
+    UNKNOWN_SCALE = "a prior on theta or on a parameter of the demography"
+    UNKNOWN_DEMOGRAPHY = "a prior on a parameter of the demography"
+    VARYING_SITES = "rate categories, unlisted sites, or a prior on the rate matrix"
+
+
+@attrs.frozen(kw_only=True)
+class Proposal(Component):
+    """Changes the chain's state. A subclass gives either `propose` or `sweep`.
+
+    Write the method once, in plain Python, with the helpers of `coalkit.kernels`. coalkit
+    compiles it if numba can, and otherwise calls it as it is.
+    """
+
+    kind: ClassVar[str] = "proposal"
+    needs: ClassVar[frozenset[Need]] = frozenset()
+
+    weight: float = setting(
+        above=0,
+        upper=10_000,
+        default=1.0,
+        help="Calls in each iteration. A weight of 0.25 is a call in every fourth.",
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if self.provides("propose") == self.provides("sweep"):
+            raise SpecError(f"{type(self).__name__} must define exactly one of propose and sweep.")
+
+    @optional
+    def propose(self, state: "ChainState") -> float:
+        """Change the genealogy or the parameters, and return the log Hastings ratio.
+
+        The chain ignores the mutations, judges the change by the peeled likelihood and the priors,
+        and undoes it if it is rejected. Return minus infinity to give up.
+        """
+        raise NotImplementedError
+
+    @optional
+    def sweep(self, state: "ChainState") -> None:
+        """Change the state with its mutations, in a way that leaves their posterior invariant."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""How Python functions become machine code: caching, records of arrays, and function pointers."""

@@ -1,0 +1,1 @@
+"""What a run returns, its diagnostics and its files."""

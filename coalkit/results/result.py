@@ -1,0 +1,86 @@
+"""What an engine returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from coalkit.data.genealogy import Genealogies
+from coalkit.results.diagnostics import Estimate
+from coalkit.typing import Floats, Integers
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+    from coalkit.interfaces.engine import InferenceEngine
+    from coalkit.model import Model
+
+
+@attrs.frozen(kw_only=True)
+class Table:
+    """Rows of numbers and text. None is an undefined cell."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    caption: str = ""
+
+
+@attrs.frozen(kw_only=True)
+class Figure:
+    """A plot that is drawn, on the Matplotlib figure given to `draw`, only when it is shown."""
+
+    title: str
+    draw: Callable[["matplotlib.figure.Figure"], None]
+    caption: str = ""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class GenealogyDraws:
+    """Binary genealogies from a posterior, evenly spaced along chains of equal length."""
+
+    names: tuple[str, ...]
+    #: Times are in coalescent units. Nodes are numbered in order of time, so the last is the root.
+    genealogies: Genealogies
+    #: For each genealogy, its chain and its place among that chain's `Result.draws`.
+    chain: Integers
+    draw: Integers
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Provenance:
+    """What was run, with every default filled in."""
+
+    model: "Model"
+    engine: "InferenceEngine"
+    data: Any
+    seed: int
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Result:
+    """Named estimates, tables, figures and other results. An engine fills in those that it has."""
+
+    #: For each name, an array with a row for each chain. Counts have an integer type.
+    draws: Mapping[str, Floats | Integers] = attrs.field(factory=dict, repr=False)
+    estimates: Mapping[str, Estimate] = attrs.field(factory=dict)
+    #: Statistics of all the data, with None where one is undefined.
+    statistics: Mapping[str, float | None] = attrs.field(factory=dict)
+    genealogies: GenealogyDraws | None = attrs.field(default=None, repr=False)
+    tables: Mapping[str, Table] = attrs.field(factory=dict, repr=False)
+    figures: Mapping[str, Figure] = attrs.field(factory=dict, repr=False)
+    parts: Mapping[str, "Result"] = attrs.field(factory=dict)
+    converged: bool = True
+    #: A sentence or two on how convergence was judged, and what was found.
+    verdict: str = ""
+    warnings: tuple[str, ...] = ()
+    #: Iterations of a chain from one kept draw to the next.
+    thinning: int = 1
+    provenance: Provenance | None = attrs.field(default=None, repr=False)
+
+    def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
+        """Write the report and the other files to a new folder, whole or not at all."""
+        from coalkit.results.files import write_result
+
+        write_result(self, Path(folder), overwrite=overwrite)

@@ -1,0 +1,1 @@
+"""Specs: strict YAML to components and back, and their JSON Schema."""

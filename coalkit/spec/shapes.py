@@ -1,0 +1,372 @@
+"""What a spec may write for each type of field: how to build it, and its JSON Schema."""
+
+import abc
+import inspect
+import types
+import typing
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from coalkit.errors import SpecError, suggest
+from coalkit.interfaces.component import Component
+from coalkit.interfaces.prior import Prior
+from coalkit.parameters.fields import Domain, domain_of
+from coalkit.parameters.grid import Grid
+from coalkit.registry import installed
+
+Schema = dict[str, Any]
+
+
+class Shape(abc.ABC):
+    """The forms that one field takes in a spec."""
+
+    @abc.abstractmethod
+    def build(self, raw: Any, folder: Path) -> Any:
+        """Return the field's value, or raise a SpecError. Paths are relative to `folder`."""
+
+    @abc.abstractmethod
+    def schema(self) -> Schema: ...
+
+    @abc.abstractmethod
+    def describe(self) -> str:
+        """Return a few words that follow "expected"."""
+
+    def mismatch(self, raw: Any) -> SpecError:
+        shown = "nothing" if raw is None else repr(raw)
+        shown = shown if len(shown) <= 60 else f"{shown[:57]}..."
+        return SpecError(f"expected {self.describe()}, got {shown}.")
+
+    def build_at(self, key: object, raw: Any, folder: Path) -> Any:
+        try:
+            return self.build(raw, folder)
+        except SpecError as error:
+            raise error.under(str(key)) from None
+
+
+@attrs.frozen
+class Number(Shape):
+    whole: bool
+    domain: Domain
+
+    def build(self, raw: Any, folder: Path) -> Any:
+        if isinstance(raw, bool) or not isinstance(raw, int | float):
+            raise self.mismatch(raw)
+        if self.whole and not float(raw).is_integer():
+            raise self.mismatch(raw)
+        return int(raw) if self.whole else float(raw)
+
+    def schema(self) -> Schema:
+        limits = {
+            "minimum": self.domain.lower,
+            "exclusiveMinimum": self.domain.above,
+            "maximum": self.domain.upper,
+        }
+        given = {word: limit for word, limit in limits.items() if limit is not None}
+        return {"type": "integer" if self.whole else "number", **given}
+
+    def describe(self) -> str:
+        limits = f" ({self.domain.range_text})" if self.domain.range_text else ""
+        return f"a {'whole ' if self.whole else ''}number{limits}"
+
+
+@attrs.frozen
+class Choice(Shape):
+    choices: tuple[Any, ...]
+
+    def build(self, raw: Any, folder: Path) -> Any:
+        for choice in self.choices:
+            if type(raw) is type(choice) and str(raw).lower() == str(choice).lower():
+                return choice
+        if isinstance(raw, str) and all(isinstance(choice, str) for choice in self.choices):
+            raise SpecError(f"{raw!r} is not known. {suggest(raw, self.choices)}")
+        raise self.mismatch(raw)
+
+    def schema(self) -> Schema:
+        return {"enum": list(self.choices)}
+
+    def describe(self) -> str:
+        return " or ".join(str(choice).lower() for choice in self.choices)
+
+
+@attrs.frozen
+class Text(Shape):
+    is_path: bool
+
+    def build(self, raw: Any, folder: Path) -> Any:
+        if type(raw) not in (str, int) and not isinstance(raw, Path):
+            raise self.mismatch(raw)
+        return folder / Path(str(raw)).expanduser() if self.is_path else str(raw)
+
+    def schema(self) -> Schema:
+        return {"type": "string"}
+
+    def describe(self) -> str:
+        return "a path" if self.is_path else "text"
+
+
+@attrs.frozen
+class Items(Shape):
+    """A list; or a mapping, if it has labels or is declared as one."""
+
+    item: Shape
+    as_list: bool
+    as_mapping: bool
+
+    def build(self, raw: Any, folder: Path) -> Any:
+        if self.as_mapping and isinstance(raw, Mapping):
+            return {key: self.item.build_at(key, each, folder) for key, each in raw.items()}
+        if self.as_list and isinstance(raw, list | tuple):
+            return tuple(self.item.build_at(key, each, folder) for key, each in enumerate(raw))
+        raise self.mismatch(raw)
+
+    def schema(self) -> Schema:
+        kinds = ["array"] * self.as_list + ["object"] * self.as_mapping
+        return {
+            "type": kinds,
+            "items": self.item.schema(),
+            "additionalProperties": self.item.schema(),
+        }
+
+    def describe(self) -> str:
+        forms = ["a list"] * self.as_list + ["a mapping"] * self.as_mapping
+        return f"{' or '.join(forms)}, each item {self.item.describe()}"
+
+
+@attrs.frozen
+class Variable(Shape):
+    """Numbers, a word that stands for them, a grid, or, if the field can be inferred, a prior."""
+
+    plain: Shape
+    domain: Domain
+
+    def build(self, raw: Any, folder: Path) -> Any:
+        if isinstance(raw, Mapping) and "prior" in raw:
+            if not self.domain.takes_prior:
+                raise SpecError("this setting cannot be inferred: give it a value, not a prior.")
+            prior = Plugin(Prior.kind).build(raw, folder)
+            if isinstance(self.plain, Number) != (prior.size is None):
+                raise SpecError(f"needs a prior for {self.plain.describe()}. Choose another prior.")
+            return prior
+        if isinstance(raw, Mapping) and set(raw) == {"grid"}:
+            return Grid(Items(self.plain, True, False).build_at("grid", raw["grid"], folder))
+        if isinstance(raw, str) and self.domain.words:
+            return Choice(self.domain.words).build(raw, folder)
+        if isinstance(self.plain, Number) and not isinstance(raw, int | float):
+            raise self.mismatch(raw)
+        return self.plain.build(raw, folder)
+
+    def schema(self) -> Schema:
+        points = {"grid": Items(self.plain, True, False).schema()}
+        forms = [self.plain.schema(), _object_schema(points, ["grid"])]
+        forms += [Plugin(Prior.kind).schema()] * self.domain.takes_prior
+        forms += [Choice(self.domain.words).schema()] * bool(self.domain.words)
+        return {"anyOf": forms}
+
+    def describe(self) -> str:
+        forms = [
+            self.plain.describe(),
+            *self.domain.words,
+            *["{prior: ...}"] * self.domain.takes_prior,
+        ]
+        return f"{', '.join(forms)} or {{grid: [...]}}"
+
+
+@attrs.frozen
+class Either(Shape):
+    """The first of several shapes that fits, or nothing if that is allowed."""
+
+    shapes: tuple[Shape, ...]
+    optional: bool
+
+    def build(self, raw: Any, folder: Path) -> Any:
+        if raw is None and self.optional:
+            return None
+        if len(self.shapes) == 1:
+            return self.shapes[0].build(raw, folder)
+        for shape in self.shapes:
+            try:
+                return shape.build(raw, folder)
+            except SpecError:
+                continue
+        raise self.mismatch(raw)
+
+    def schema(self) -> Schema:
+        return {
+            "anyOf": [shape.schema() for shape in self.shapes] + [{"type": "null"}] * self.optional
+        }
+
+    def describe(self) -> str:
+        return " or ".join(shape.describe() for shape in self.shapes)
+
+
+class Anything(Shape):
+    """A field whose class checks it."""
+
+    def build(self, raw: Any, folder: Path) -> Any:
+        return raw
+
+    def schema(self) -> Schema:
+        return {}
+
+    def describe(self) -> str:
+        return "any value"
+
+
+@attrs.frozen
+class Record(Shape):
+    """A mapping whose keys are the fields of one attrs class."""
+
+    record_class: Any
+
+    def fields(self) -> dict[str, tuple["attrs.Attribute[Any]", Shape]]:
+        hints = typing.get_type_hints(self.record_class)
+        is_prior = issubclass(self.record_class, Prior)
+        return {
+            field.name: (
+                field,
+                _shape_of(hints.get(field.name, Any), domain_of(field), not is_prior),
+            )
+            for field in attrs.fields(self.record_class)
+            if field.init
+        }
+
+    def build(self, raw: Any, folder: Path) -> Any:
+        if isinstance(raw, self.record_class):
+            return raw
+        if not isinstance(raw, Mapping):
+            raise self.mismatch(raw)
+        fields = self.fields()
+        for key in raw:
+            if key not in fields:
+                raise SpecError(f"unknown key. {suggest(key, fields)}", str(key))
+        for name, (field, shape) in fields.items():
+            if name not in raw and field.default is attrs.NOTHING:
+                raise SpecError(f"this key is required. Give {shape.describe()}.", name)
+        values = {key: fields[key][1].build_at(key, each, folder) for key, each in raw.items()}
+        try:
+            return self.record_class(**values)
+        except SpecError:
+            raise
+        except ValueError as error:  # A plugin's own validator.
+            raise SpecError(str(error)) from None
+
+    def schema(self) -> Schema:
+        fields = self.fields()
+        properties = {
+            name: shape.schema() | {"description": domain_of(field).help}
+            for name, (field, shape) in fields.items()
+        }
+        required = [name for name, (field, _) in fields.items() if field.default is attrs.NOTHING]
+        summary = (inspect.getdoc(self.record_class) or "").partition("\n")[0]
+        return _object_schema(properties, required) | {"description": summary}
+
+    def describe(self) -> str:
+        return f"a mapping with the keys {', '.join(self.fields())}"
+
+
+@attrs.frozen
+class Plugin(Shape):
+    """A registered component: its name alone, or a mapping of its name and its fields."""
+
+    kind: str
+
+    @property
+    def name_key(self) -> str:
+        return "prior" if self.kind == Prior.kind else "type"
+
+    def build(self, raw: Any, folder: Path) -> Any:
+        if isinstance(raw, Component) and getattr(raw, "kind", None) == self.kind:
+            return raw
+        if not isinstance(raw, str | Mapping):
+            raise self.mismatch(raw)
+        fields = {self.name_key: raw} if isinstance(raw, str) else dict(raw)
+        name = fields.pop(self.name_key, installed().default_name(self.kind))
+        try:
+            if name is None:
+                choices = ", ".join(sorted(installed().of_kind(self.kind)))
+                raise SpecError(f"this key is required. Use one of: {choices}.")
+            component_class = installed().look_up(self.kind, self._spelling(str(name)))
+        except SpecError as error:
+            raise error.under(self.name_key) from None
+        return Record(component_class).build(fields, folder)
+
+    def _spelling(self, name: str) -> str:
+        """Read HKY as hky and log-uniform as log_uniform."""
+        known, usual = installed().of_kind(self.kind), name.lower().replace("-", "_")
+        return usual if name not in known and usual in known else name
+
+    def schema(self) -> Schema:
+        return {"$ref": f"#/$defs/{self.kind}"}
+
+    def definition(self) -> Schema:
+        """Return the schema that `schema` refers to."""
+        forms, bare_names = [], []
+        for name, component_class in installed().of_kind(self.kind).items():
+            form = Record(component_class).schema()
+            bare_names += [name] * (not form["required"] and self.kind != Prior.kind)
+            form["properties"] = {self.name_key: {"const": name}} | form["properties"]
+            form["required"] += [self.name_key] * (name != installed().default_name(self.kind))
+            forms.append(form)
+        return {"anyOf": forms + [{"enum": bare_names}] * bool(bare_names)}
+
+    def describe(self) -> str:
+        return f"the name of a {self.kind} plugin, or {{{self.name_key}: NAME, ...}}"
+
+
+def _object_schema(properties: Schema, required: list[str]) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": required,
+        "additionalProperties": False,
+    }
+
+
+def _shape_of(hint: Any, domain: Domain, may_vary: bool) -> Shape:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (types.UnionType, typing.Union):
+        given = [each for each in arguments if each is not type(None)]
+        shapes = tuple(_shape_of(each, domain, may_vary) for each in given)
+        return Either(shapes, optional=len(given) < len(arguments))
+    if hint in (int, float):
+        number = Number(hint is int, domain)
+        domain = attrs.evolve(domain, takes_prior=domain.takes_prior and hint is float)
+        return Variable(number, domain) if may_vary else number
+    if origin is typing.Literal or hint is bool:
+        return Choice(arguments or (True, False))
+    if hint in (str, Path):
+        return Text(hint is Path)
+    if origin is tuple:
+        items = Items(_shape_of(arguments[0], domain, False), True, bool(domain.labels))
+        return Variable(items, domain) if may_vary and arguments[0] is float else items
+    if origin in (dict, Mapping):
+        return Items(_shape_of(arguments[1], domain, may_vary), False, True)
+    if inspect.isclass(hint) and attrs.has(hint):
+        return Plugin(hint.kind) if hasattr(hint, "kind") else Record(hint)
+    return Anything()
+
+
+def unbuild(value: Any, domain: Domain | None = None) -> Any:
+    """Return what a spec would write for a value, with every field filled in."""
+    if isinstance(value, Grid):
+        return {"grid": [unbuild(point, domain) for point in value.values]}
+    if attrs.has(type(value)):
+        fields = {
+            field.name: unbuild(getattr(value, field.name), domain_of(field))
+            for field in attrs.fields(type(value))
+            if field.init and not (getattr(value, field.name) is None is field.default)
+        }
+        if hasattr(value, "kind"):
+            return {Plugin(value.kind).name_key: installed().name_of(type(value))} | fields
+        return fields
+    if isinstance(value, Mapping):
+        return {key: unbuild(each) for key, each in value.items()}
+    if isinstance(value, tuple | list):
+        items = [unbuild(each) for each in value]
+        return dict(zip(domain.labels, items, strict=True)) if domain and domain.labels else items
+    if isinstance(value, Path):
+        return str(value.resolve())
+    return value.tolist() if hasattr(value, "tolist") else value

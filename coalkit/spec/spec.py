@@ -1,0 +1,96 @@
+"""A whole run, as a spec describes it."""
+
+import contextlib
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import attrs
+
+from coalkit.errors import SpecError
+from coalkit.execution.context import Progress
+from coalkit.formats.source import DataSource
+from coalkit.interfaces.engine import InferenceEngine
+from coalkit.model import Model
+from coalkit.parameters.fields import setting
+from coalkit.registry import default_component, installed
+from coalkit.results.result import Provenance, Result
+from coalkit.spec.document import Document
+from coalkit.spec.shapes import Plugin, Record, Schema, unbuild
+
+_KEY_ORDER = ("format", "data", "demography", "mutation", "genealogy", "units", "engine", "seed")
+
+
+@attrs.frozen(kw_only=True)
+class Spec(Model):
+    """A model, with the data, the engine and the seed of a run."""
+
+    format: Literal[1] = setting(default=1, help="The version of the spec format.")
+    data: DataSource | None = setting(default=None, help="The sample.")
+    engine: InferenceEngine = setting(
+        default=default_component(InferenceEngine), help="The method of inference."
+    )
+    seed: int | None = setting(lower=0, default=None, help="Drawn and recorded if not given.")
+
+    @classmethod
+    def of(cls, provenance: Provenance) -> Self:
+        """Return the spec that repeats a run."""
+        parts = {field.name: getattr(provenance.model, field.name) for field in attrs.fields(Model)}
+        source = getattr(provenance.data, "source", None)
+        return cls(**parts, data=source, engine=provenance.engine, seed=provenance.seed)
+
+    @classmethod
+    def json_schema(cls) -> Schema:
+        """Return the JSON Schema of specs, for the plugins that are installed."""
+        return {
+            "$schema": "https://json-schema.org/draft/2020-12/schema",
+            "title": "coalkit spec",
+            **Record(cls).schema(),
+            "$defs": {kind: Plugin(kind).definition() for kind in installed().kinds()},
+        }
+
+    @property
+    def model(self) -> Model:
+        return Model(**{field.name: getattr(self, field.name) for field in attrs.fields(Model)})
+
+    def content(self) -> dict[str, Any]:
+        """Return the spec as plain mappings and lists, with every default filled in."""
+        content = unbuild(self)
+        return {key: content[key] for key in _KEY_ORDER if key in content}
+
+
+@contextlib.contextmanager
+def _locating_errors(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except SpecError as error:
+        raise document.locate(error) from None
+
+
+def run(
+    spec: str | Path | Mapping[str, Any] | Spec,
+    *,
+    settings: Sequence[str] = (),
+    seed: int | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Run a spec: the path of a YAML file, its content as a mapping, or a `Spec`.
+
+    Each of `settings` is a `KEY=VALUE` that changes the spec first, as `--set` does.
+    """
+    if isinstance(spec, str | Path):
+        document, folder = Document.load(Path(spec)), Path(spec).parent
+    else:
+        content = attrs.asdict(spec, recurse=False) if isinstance(spec, Spec) else dict(spec)
+        document, folder = Document(copy.deepcopy(content)), Path()
+    with _locating_errors(document):
+        if not isinstance(document.content, dict):
+            raise SpecError("not a spec, which has lines such as `data: {path: sample.fasta}`.")
+        for assignment in settings:
+            document.assign(assignment)
+        built: Spec = Record(Spec).build(document.content, folder)
+        data = built.data.load() if built.data else None
+        seed = built.seed if seed is None else seed
+        return built.engine.run(built.model, data, seed=seed, workers=workers, progress=progress)

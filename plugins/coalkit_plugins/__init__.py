@@ -1,0 +1,1 @@
+"""The methods that ship with coalkit, registered as anyone else's would be."""

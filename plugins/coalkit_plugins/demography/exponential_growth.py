@@ -1,0 +1,32 @@
+"""Exponential growth towards the present (Tavaré, section 2.4)."""
+
+import attrs
+import numpy as np
+
+from coalkit import TAVARE_2004, Citation, Demography, Floats, LogUniform, parameter
+
+
+@attrs.frozen(kw_only=True)
+class ExponentialGrowth(Demography):
+    """Exponential growth: the relative size is exp(−growth_rate × time)."""
+
+    citations = (Citation(TAVARE_2004, "the coalescent under exponential growth"),)
+
+    # Under decline the intensity is bounded, so two lineages might never coalesce.
+    growth_rate: float = parameter(
+        lower=0,
+        default=LogUniform(lower=0.01, upper=10_000.0),
+        dimension="rate",
+        help="Today's N times the rate of growth per generation.",
+    )
+
+    def relative_size(self, time: Floats) -> Floats:
+        return np.exp(-self.growth_rate * time)
+
+    def intensity(self, time: Floats) -> Floats:
+        rate = self.growth_rate
+        return np.expm1(rate * time) / rate if rate else time
+
+    def inverse_intensity(self, intensity: Floats) -> Floats:
+        rate = self.growth_rate
+        return np.log1p(rate * intensity) / rate if rate else intensity
