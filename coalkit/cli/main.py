@@ -1,0 +1,142 @@
+"""The commands and their options. Each imports what it needs when it runs, so help is instant."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from coalkit.errors import CoalkitError
+
+BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
+
+
+class _Commands(click.Group):
+    """Ends bad input and Ctrl-C with one message, and no traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from coalkit.cli.terminal import complain, showing_log
+
+        try:
+            with showing_log():
+                return super().invoke(ctx)
+        except CoalkitError as error:
+            complain("Error", str(error))
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            complain("Interrupted", "stopped before the end.")
+            ctx.exit(INTERRUPTED)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="coalkit", message="coalkit %(version)s")
+def main() -> None:
+    """Infer the ancestry of a population sample from its DNA.
+
+    \b
+    Start with:   coalkit analyze sample.fasta --out results
+    Exit status:  0 done, 2 bad input, 3 results written but not converged
+    """
+
+
+def _run_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option(
+            "--out",
+            required=True,
+            type=click.Path(path_type=Path),
+            metavar="DIR",
+            help="The folder for the report and the other files.",
+        ),
+        click.option(
+            "--set",
+            "settings",
+            multiple=True,
+            metavar="KEY=VALUE",
+            help="Change a key of the spec, as in engine.target_ess=1000. May be repeated.",
+        ),
+        click.option(
+            "--seed", type=click.IntRange(min=0), metavar="S", help="Default: drawn and recorded."
+        ),
+        click.option(
+            "--workers",
+            type=click.IntRange(min=1),
+            metavar="W",
+            help="Default: one for each core. Results do not depend on it.",
+        ),
+        click.option("--overwrite", is_flag=True, help="Replace an earlier result in DIR."),
+        click.option("--quiet", is_flag=True, help="Print only warnings and errors."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _run(spec: Path | dict[str, Any], **options: Any) -> None:
+    from coalkit.cli.running import run_and_write
+
+    if not run_and_write(spec, **options).converged:
+        click.get_current_context().exit(NOT_CONVERGED)
+
+
+@main.command()
+@click.argument("data", type=click.Path(path_type=Path))
+@click.option(
+    "--length",
+    type=click.IntRange(min=1),
+    metavar="L",
+    help="The number of sites surveyed, if DATA lists only some of them.",
+)
+@_run_options
+def analyze(data: Path, length: int | None, **options: Any) -> None:
+    """Estimate theta and the sample's age from a data file.
+
+    The model is a population of constant size, and HKY with gamma rates, unless --set changes it:
+
+    \b
+      --set demography=exponential_growth
+      --set units.mutation_rate_per_site_per_year=1e-7
+    """
+    from coalkit.cli.default_spec import default_spec
+
+    _run(default_spec(data, length, options["settings"]), **options)
+
+
+@main.command()
+@click.argument("spec", type=click.Path(path_type=Path))
+@_run_options
+def run(spec: Path, **options: Any) -> None:
+    """Run a YAML spec, such as the spec.yaml of an earlier result."""
+    _run(spec, **options)
+
+
+@main.command("list")
+def list_() -> None:
+    """List the installed models, priors and engines."""
+    from coalkit.cli.catalogue import show_all
+
+    show_all()
+
+
+@main.command()
+@click.argument("name")
+def describe(name: str) -> None:
+    """Explain a component: its keys, defaults and citations.
+
+    NAME comes from `coalkit list`, or is spec, data or units. KIND.NAME picks one kind.
+    """
+    from coalkit.cli.catalogue import show_named
+
+    show_named(name)
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON Schema of specs, for an editor."""
+    from coalkit.spec.spec import Spec
+
+    click.echo(json.dumps(Spec.json_schema(), indent=2))

@@ -1,0 +1,76 @@
+"""Numbers for people to read."""
+
+import math
+import numbers
+from typing import Self
+
+import attrs
+
+from coalkit.results.diagnostics import Estimate
+
+UNDEFINED = "–"
+
+
+def rounded(value: float | None, digits: int = 3) -> str:
+    """Return the number to `digits` significant figures, and a whole-number type in full."""
+    if value is None or math.isnan(value):
+        return UNDEFINED
+    if isinstance(value, numbers.Integral):
+        return f"{int(value):,}"
+    if value == 0 or math.isinf(value):
+        return f"{value:g}"
+    scientific = f"{value:.{digits - 1}e}"
+    exponent = int(scientific.partition("e")[2])
+    if not -5 <= exponent < 12:
+        return scientific
+    return f"{float(scientific):,.{max(0, digits - 1 - exponent)}f}"
+
+
+def cell(value: object) -> str:
+    """Return a table's cell, whatever it holds."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        return UNDEFINED if value is None else str(value)
+    number = float(value)
+    return rounded(int(number) if number.is_integer() and abs(number) < 1e15 else number, 5)
+
+
+@attrs.frozen(kw_only=True)
+class EstimateText:
+    """An estimate, with as many figures as tell the ends of its interval apart."""
+
+    median: str
+    interval: str
+    mean: str
+    sd: str
+    mcse: str
+    ess: str
+    ess_tail: str
+    r_hat: str
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> Self:
+        lower, median, upper = (estimate.quantiles.get(q, math.nan) for q in (0.025, 0.5, 0.975))
+        digits = _digits(lower, upper)
+        ends = f"{rounded(lower, digits)} to {rounded(upper, digits)}"
+        r_hat = estimate.r_hat
+        return cls(
+            median=rounded(median, digits),
+            interval="fixed" if estimate.sd == 0 else UNDEFINED if math.isnan(lower) else ends,
+            mean=rounded(estimate.mean, digits),
+            sd=rounded(estimate.sd, 2),
+            mcse=rounded(estimate.mcse, 2),
+            ess=_count(estimate.ess),
+            ess_tail=_count(estimate.ess_tail),
+            r_hat=UNDEFINED if r_hat is None or math.isnan(r_hat) else f"{r_hat:.3f}",
+        )
+
+
+def _digits(lower: float, upper: float) -> int:
+    if not 0 < upper - lower < math.inf:
+        return 4
+    size = max(abs(lower), abs(upper))
+    return min(10, max(3, 2 + math.ceil(math.log10(size / (upper - lower)))))
+
+
+def _count(value: float | None) -> str:
+    return rounded(int(value) if value is not None and math.isfinite(value) else value)

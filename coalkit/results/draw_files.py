@@ -1,0 +1,42 @@
+"""The draws, for other programs: a trace of each chain for Tracer, and netCDF for ArviZ."""
+
+import importlib.metadata
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from coalkit.results.digits import tab_separated
+from coalkit.results.text import inert, printable
+from coalkit.typing import Floats, Integers
+
+Draws = Mapping[str, Floats | Integers]
+
+
+def write_traces(draws: Draws, thinning: int, folder: Path) -> None:
+    """Write trace-1.tsv, trace-2.tsv and so on. The column `state` counts iterations."""
+    num_chains, num_draws = next(iter(draws.values())).shape
+    header = "\t".join(["state", *map(inert, draws)]) + "\n"
+    states = np.arange(num_draws) * thinning
+    for chain in range(num_chains):
+        with (folder / f"trace-{chain + 1}.tsv").open("wb") as file:
+            file.write(header.encode())
+            file.writelines(tab_separated([states, *(each[chain] for each in draws.values())]))
+
+
+def write_netcdf(draws: Draws, path: Path) -> None:
+    """Write the draws at full precision, as the group `posterior` of ArviZ's layout."""
+    import h5netcdf
+
+    sizes = dict(zip(("chain", "draw"), next(iter(draws.values())).shape, strict=True))
+    with h5netcdf.File(path, "w") as file:
+        posterior = file.create_group("posterior")
+        posterior.attrs["inference_library"] = "coalkit"
+        posterior.attrs["inference_library_version"] = importlib.metadata.version("coalkit")
+        posterior.dimensions = sizes
+        for dimension, size in sizes.items():
+            posterior.create_variable(dimension, (dimension,), data=np.arange(size))
+        for name, values in draws.items():
+            # A slash would open a group, and the dimensions' names are taken.
+            safe_name = printable(name).replace("/", "_") + "_" * (name in sizes)
+            posterior.create_variable(safe_name, tuple(sizes), data=values)

@@ -1,0 +1,66 @@
+"""What summary.json says of a result, for scripts to read."""
+
+import functools
+import importlib.metadata
+import json
+import math
+import platform
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from coalkit.results.result import Result
+from coalkit.spec.spec import Spec
+
+# The packages that can change a run's numbers.
+_PACKAGES = ("coalkit", "numpy", "scipy", "numba", "arviz-stats")
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    """Return the versions of coalkit, its numerical libraries, other plugins and Python."""
+    found = {name: importlib.metadata.version(name) for name in _PACKAGES}
+    for entry_point in importlib.metadata.entry_points(group="coalkit"):
+        if entry_point.dist and entry_point.module.partition(".")[0] != "coalkit":
+            found.setdefault(entry_point.dist.name, entry_point.dist.version)
+    return found | {"python": platform.python_version()}
+
+
+def spec_content(result: Result) -> dict[str, Any] | None:
+    """Return the spec that repeats the run, or None if the result does not say what was run."""
+    return Spec.of(result.provenance).content() if result.provenance else None
+
+
+def summary_json(result: Result, parts: Mapping[str, str], files: Sequence[str]) -> str:
+    """Return strict JSON. `parts` gives each part's folder, and `files` all that was written."""
+    summary = {
+        "format": 1,
+        "spec": spec_content(result),
+        "seed": result.provenance.seed if result.provenance else None,
+        "versions": versions(),
+        "converged": result.converged,
+        "verdict": result.verdict,
+        "warnings": result.warnings,
+        "statistics": result.statistics,
+        "estimates": {name: attrs.asdict(each) for name, each in result.estimates.items()},
+        "likelihood": _likelihood(result),
+        "parts": parts,
+        "files": files,
+    }
+    return json.dumps(_strict(summary), indent=2, allow_nan=False) + "\n"
+
+
+def _likelihood(result: Result) -> list[dict[str, Any]]:
+    table = result.tables.get("likelihood")
+    return [dict(zip(table.columns, row, strict=True)) for row in table.rows] if table else []
+
+
+def _strict(value: Any) -> Any:
+    """Return the value in JSON's own types, with null for what is not a finite number."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {str(key): _strict(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
