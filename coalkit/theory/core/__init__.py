@@ -1,0 +1,1 @@
+"""The numerical machinery that the formulas share. It holds no genetics."""

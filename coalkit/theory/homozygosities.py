@@ -1,0 +1,127 @@
+"""A sample's homozygosity, its exact laws, and Watterson's test (sections 3.7 and 3.8).
+
+Homozygosity is a function of the number of pairs of genes that are alike. Its law follows from
+removing the allele of one gene and recurring on the rest, at a cost of sample_size**4 / 24.
+"""
+
+import numpy as np
+
+from coalkit.errors import CoalkitError
+from coalkit.kernels import compiled, kernel
+from coalkit.theory.core.discrete import DiscreteLaw
+from coalkit.theory.core.domains import NonNegative, Size, Sizes, TwoOrMore, at_most, within_reach
+from coalkit.theory.core.formula import formula
+from coalkit.theory.ewens import allele_counts
+from coalkit.typing import Floats
+
+_MAX_SAMPLE_SIZE = 600
+_MAX_WORK = 1e11
+_MAX_TABLE_SIZE = 1.2e8
+_SIMULATE = "Simulate instead: allele_counts(sample_size, num_alleles).rvs(size) is exact."
+
+
+@formula
+def homozygosity(counts: Sizes, with_replacement: bool = False) -> float:
+    """Return the chance that two genes drawn from the sample are alike: (3.7.4), or (3.7.5)."""
+    size, squares = int(counts.sum()), int((counts**2).sum())
+    if with_replacement:
+        return squares / size**2
+    if size < 2:
+        raise CoalkitError("counts must add up to at least 2 genes, got 1")
+    return (squares - size) / (size * (size - 1))
+
+
+@formula
+def homozygosity_variance(sample_size: TwoOrMore, theta: NonNegative) -> float:
+    """Return the variance of homozygosity without replacement: (3.7.2) less (3.7.1) squared."""
+    n = sample_size
+    # The difference factorises, so nothing cancels as theta tends to 0.
+    limit = 2 * theta / ((1 + theta) ** 2 * (2 + theta) * (3 + theta))
+    return limit * (n + theta) * (n + 1 + theta) / (n * (n - 1))
+
+
+@formula
+def sample_homozygosity(sample_size: TwoOrMore, theta: NonNegative) -> DiscreteLaw:
+    """Return the law of homozygosity without replacement (3.7.4) under Ewens' formula."""
+    within_reach("sample_size", sample_size, _MAX_SAMPLE_SIZE)
+    pairs = _law_of_pairs(_alike_pairs(sample_size, theta))
+    return pairs.transformed(lambda alike: alike / _num_pairs(sample_size))
+
+
+@formula
+def homozygosity_given_alleles(sample_size: Size, num_alleles: Size) -> DiscreteLaw:
+    """Return the law of homozygosity with replacement (3.7.5) given K, under (3.7.6)."""
+    at_most("num_alleles", num_alleles, "sample_size", sample_size)
+    pairs = _law_of_pairs(_pairs_given_alleles(sample_size, num_alleles, sample_size**2))
+    return pairs.transformed(lambda alike: (2 * alike + sample_size) / sample_size**2)
+
+
+@formula
+def watterson_test(counts: Sizes) -> float:
+    """Return the exact P value of Watterson's test: P(homozygosity <= observed | K), section 3.8.
+
+    Small values mean that the counts are too even for neutrality.
+    """
+    observed = int((counts * (counts - 1) // 2).sum())
+    return min(float(_pairs_given_alleles(int(counts.sum()), len(counts), observed).sum()), 1.0)
+
+
+def _law_of_pairs(probabilities: Floats) -> DiscreteLaw:
+    possible = np.flatnonzero(probabilities)
+    return DiscreteLaw(possible.astype(float), np.log(probabilities[possible]))
+
+
+def _pairs_given_alleles(sample_size: int, num_alleles: int, max_pairs: int) -> Floats:
+    width = sample_size - num_alleles + 1
+    max_pairs = min(max_pairs, _num_pairs(width))
+    work = (max(num_alleles - 3, 0) * width + 2) * width * max_pairs / 2
+    within_reach("the work for this sample_size and num_alleles", work, _MAX_WORK, _SIMULATE)
+    table_size = width * max_pairs
+    within_reach("the table for this sample_size", table_size, _MAX_TABLE_SIZE, _SIMULATE)
+    return _add_alleles(allele_counts(sample_size, num_alleles).chance_of_new, max_pairs)
+
+
+@kernel
+def _num_pairs(size: int) -> int:
+    return size * (size - 1) // 2
+
+
+@kernel
+def _add_shifted(total: Floats, part: Floats, weight: float, shift: int) -> None:
+    shifted = total[shift:]
+    for i in range(min(len(part), len(shifted))):
+        shifted[i] += weight * part[i]
+
+
+@compiled
+def _alike_pairs(sample_size: int, theta: float) -> Floats:
+    laws = [np.ones(1)]
+    for size in range(1, sample_size + 1):
+        law, survival = np.zeros(_num_pairs(size) + 1), 1.0
+        for copies in range(1, size + 1):
+            rest = size - copies
+            chance_of_new = theta / (theta + rest) if rest else 1.0
+            _add_shifted(law, laws[rest], survival * chance_of_new, _num_pairs(copies))
+            survival *= rest / (theta + rest)
+        laws.append(law)
+    return laws[-1]
+
+
+@compiled
+def _add_alleles(chance_of_new: Floats, max_pairs: int) -> Floats:
+    """Return the probabilities of up to max_pairs. Row e is for e more genes than alleles."""
+    num_alleles, width = chance_of_new.shape
+    laws = np.zeros((width, max_pairs + 1))
+    for excess in range(width):
+        _add_shifted(laws[excess], np.ones(1), 1.0, _num_pairs(excess + 1))
+    for j in range(1, num_alleles):
+        last_row = width - 1 if j == num_alleles - 1 else 0
+        for excess in range(width - 1, last_row - 1, -1):
+            laws[excess] *= chance_of_new[j, excess]
+            survival = 1 - chance_of_new[j, excess]
+            for rest in range(excess - 1, -1, -1):
+                fewest, most = rest * (rest + j) // (2 * j), _num_pairs(rest + 1)
+                weight, shift = survival * chance_of_new[j, rest], _num_pairs(excess - rest + 1)
+                _add_shifted(laws[excess], laws[rest, fewest : most + 1], weight, shift + fewest)
+                survival *= 1 - chance_of_new[j, rest]
+    return np.copy(laws[-1])
