@@ -1,12 +1,20 @@
 """Aligned sequences, one row for each gene copy."""
 
+import functools
+import re
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from coalkit.data.gene_copies import GeneCopies
 from coalkit.errors import DataError
+from coalkit.typing import Floats, Integers
+
+Codes = NDArray[np.uint8]
+#: The codes of a dot, which stands for the first row's symbol, and of a symbol with no meaning.
+MATCH, UNKNOWN = 254, 255
 
 
 @attrs.frozen
@@ -19,6 +27,8 @@ class Alphabet:
     states: tuple[str, ...]
     #: Pairs of a symbol and the states that it allows.
     ambiguities: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    #: Pairs of another spelling and the symbol that it stands for.
+    synonyms: tuple[tuple[str, str], ...] = attrs.field(default=(), eq=False)
 
     @property
     def missing_code(self) -> int:
@@ -36,26 +46,59 @@ class Alphabet:
         sets += [states for _, states in self.ambiguities]
         return np.array([[state in each for state in self.states] for each in sets])
 
+    def encode(self, text: str) -> Codes:
+        """Return the code of each character, in either case. Gaps are missing."""
+        # A character beyond ASCII must not become "?", which would pass for a missing state.
+        raw = (text if text.isascii() else re.sub(r"[^\0-\x7f]", "\0", text)).encode()
+        return np.frombuffer(raw.translate(_table(self)), np.uint8)
+
+
+@functools.cache
+def _table(alphabet: Alphabet) -> bytes:
+    codes = {".": MATCH} | dict.fromkeys("-~", alphabet.missing_code)
+    codes |= {symbol: code for code, symbol in enumerate(alphabet.symbols)}
+    codes |= {spelling: codes[symbol] for spelling, symbol in alphabet.synonyms}
+    return bytes(codes.get(chr(byte), codes.get(chr(byte).upper(), UNKNOWN)) for byte in range(256))
+
 
 _IUPAC = "R=AG Y=CT S=CG W=AT K=GT M=AC B=CGT D=AGT H=ACT V=ACG"
-DNA = Alphabet(tuple("ACGT"), tuple((entry[0], tuple(entry[2:])) for entry in _IUPAC.split()))
+DNA = Alphabet(
+    tuple("ACGT"),
+    tuple((entry[0], tuple(entry[2:])) for entry in _IUPAC.split()),
+    synonyms=(("U", "T"), ("N", "?"), ("X", "?")),
+)
+BINARY = Alphabet(("0", "1"), synonyms=(("N", "?"),))
+PROTEIN = Alphabet(
+    tuple("ARNDCQEGHILKMFPSTWYV"),
+    (("B", ("D", "N")), ("Z", ("E", "Q")), ("J", ("I", "L"))),
+    synonyms=(("X", "?"), ("*", "?")),
+)
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class Alignment:
+class Alignment(GeneCopies):
     """Sequences as a matrix of the alphabet's codes.
 
     The columns may be only some of the `length` sites that were surveyed. Every other site is
     then known to be invariant, though not for which state.
     """
 
-    names: tuple[str, ...]
-    codes: NDArray[np.uint8]
+    codes: Codes
     #: The number of sites surveyed, or None if the columns are variable sites of an unknown total.
     length: int | None
     alphabet: Alphabet = DNA
-    #: The `DataSource` that this was read from, which lets a result say how to repeat its run.
-    source: Any = None
+    #: Where each column lies. None means at sites 1, 2, 3 and so on.
+    positions: Integers | Floats | None = attrs.field(default=None, repr=False)
+    #: The code of each column's ancestral state, from an outgroup or a simulator.
+    ancestral: Codes | None = attrs.field(default=None, repr=False)
+    #: If False, the rows of one individual hold its alleles in no particular order.
+    phased: bool = True
+    #: The contigs whose sites the columns are, if the file names them.
+    contigs: tuple[str, ...] = ()
+    #: The date that the file gives for each row, if it gives any.
+    sampling_dates: tuple[str, ...] = attrs.field(default=(), repr=False)
+    #: Whether the file said how many copies of each haplotype there are.
+    is_counted: bool = False
 
     def __attrs_post_init__(self) -> None:
         if self.length is not None and self.length < self.num_columns:
@@ -67,14 +110,10 @@ class Alignment:
     @classmethod
     def from_sequences(cls, sequences: dict[str, str]) -> "Alignment":
         """Return the DNA alignment of equally long strings. N, - and ? are missing."""
-        codes = {symbol: code for code, symbol in enumerate(DNA.symbols)}
-        codes |= dict.fromkeys("N-", DNA.missing_code)
-        rows = [[codes[symbol] for symbol in each.upper()] for each in sequences.values()]
-        return cls(names=tuple(sequences), codes=np.array(rows, np.uint8), length=len(rows[0]))
-
-    @property
-    def sample_size(self) -> int:
-        return len(self.names)
+        codes = np.stack([DNA.encode(each) for each in sequences.values()])
+        if (codes >= MATCH).any():
+            raise DataError("a sequence holds a symbol that is not a base, an IUPAC code, - or ?.")
+        return cls(names=tuple(sequences), codes=codes, length=codes.shape[1])
 
     @property
     def num_columns(self) -> int:
@@ -85,7 +124,28 @@ class Alignment:
         """How many of the surveyed sites are not among the columns."""
         return (self.length or self.num_columns) - self.num_columns
 
+    @property
+    def site_positions(self) -> Integers | Floats:
+        """The position of each column, by which messages and tables name it."""
+        return np.arange(1, self.num_columns + 1) if self.positions is None else self.positions
+
+    @functools.cached_property
+    def column_counts(self) -> NDArray[np.int64]:
+        """How many rows hold each state: a row for each column, and a column for each state."""
+        states = np.arange(len(self.alphabet.states))
+        counts = np.where(self.codes[0][:, None] == states, np.int64(self.sample_size), 0)
+        # Most columns hold one code, and those are found far faster than they could be counted.
+        mixed = np.flatnonzero(self.codes.min(axis=0) != self.codes.max(axis=0))
+        codes = self.codes.take(mixed, axis=1)
+        for state in states.tolist():
+            counts[mixed, state] = (codes == state).sum(axis=0, dtype=np.uint32)
+        return counts
+
     def state_counts(self) -> NDArray[np.int64]:
         """Return how often each state appears, leaving out missing and ambiguous codes."""
-        states = range(len(self.alphabet.states))
-        return np.array([np.count_nonzero(self.codes == state) for state in states])
+        counts: NDArray[np.int64] = self.column_counts.sum(axis=0)
+        return counts
+
+    def _own_rows(self, rows: Integers) -> dict[str, Any]:
+        dates = self.sampling_dates and tuple(self.sampling_dates[row] for row in rows)
+        return {"codes": self.codes[rows], "sampling_dates": dates}

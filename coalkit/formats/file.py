@@ -1,0 +1,96 @@
+"""A data file as lines of text, whether or not it is gzipped."""
+
+import contextlib
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import attrs
+
+from coalkit.errors import DataError
+
+MAX_CHARACTERS = 4_000_000_000
+MAX_LINE_CHARACTERS = 300_000_000
+MAX_LINES = 50_000_000
+MAX_GENE_COPIES = 2_000_000
+#: Gene copies times columns, each of which takes a byte of memory.
+MAX_CELLS = 2_000_000_000
+_HEAD_CHARACTERS = 65_536
+# The best that gzip can do is 1,030 to 1, on one repeated byte. Genotypes reach about 300 to 1.
+_MAX_GZIP_RATIO = 600
+_CHARACTERS_ALWAYS_ALLOWED = 20_000_000
+
+
+@attrs.frozen
+class DataFile:
+    """Reads UTF-8 text with any line ends, and words the errors that point into it."""
+
+    path: Path
+
+    def error(self, problem: str, line: int | None = None) -> DataError:
+        """Return the error to raise for a problem, whose last sentence is the fix."""
+        return DataError(f"{self.path}{f':{line}' if line else ''}: {problem}")
+
+    def head(self) -> str:
+        """Return the start of the file, without leading white space."""
+        with self._open_text() as text:
+            head = text.read(_HEAD_CHARACTERS).lstrip()
+        if not head:
+            raise self.error("the file is empty. Check that it was saved or copied in full.")
+        return head
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Yield the number and the text of each line that is not blank, without its end."""
+        with self._open_text() as text:
+            limit = self._character_limit()
+            number = size = 0
+            while line := text.readline(min(limit, MAX_LINE_CHARACTERS) + 1):
+                number += 1
+                size += len(line)
+                if size > limit or len(line) > MAX_LINE_CHARACTERS or number > MAX_LINES:
+                    raise self.error(
+                        f"the file is too large. The limits are {MAX_CHARACTERS:,} characters, "
+                        f"{MAX_LINE_CHARACTERS:,} on a line, {MAX_LINES:,} lines, and "
+                        f"{_MAX_GZIP_RATIO} times its gzipped size. Cut out the part that you need."
+                    )
+                if not line.isspace():
+                    # Joining files leaves their byte-order marks at the starts of lines.
+                    yield number, line.rstrip("\n\x1a").lstrip("\ufeff")
+
+    def check_size(self, num_rows: int, num_columns: int) -> None:
+        """Refuse a sample that is too large, before memory is taken for it."""
+        if num_rows > MAX_GENE_COPIES or num_rows * num_columns > MAX_CELLS:
+            raise self.error(
+                f"{num_rows:,} gene copies by {num_columns:,} sites is too large. The limits are "
+                f"{MAX_GENE_COPIES:,} copies and {MAX_CELLS:,} cells. Use fewer of either."
+            )
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """Open the unzipped bytes."""
+        try:
+            opener: Any = gzip.open if self._is_gzipped() else open
+            with opener(self.path, "rb") as stream:
+                yield stream
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise self.error("the gzipped file is cut short or damaged. Copy it again.") from None
+        except OSError as error:
+            raise self.error(f"cannot read this file ({error.strerror}). Check the path.") from None
+
+    @contextlib.contextmanager
+    def _open_text(self) -> Iterator[IO[str]]:
+        with self.open() as stream:
+            yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors="backslashreplace")
+
+    def _is_gzipped(self) -> bool:
+        if self.path.exists() and not self.path.is_file():
+            raise self.error("this is a folder or a pipe. Give the path of a file.")
+        with self.path.open("rb") as stream:
+            return stream.read(2) == b"\x1f\x8b"
+
+    def _character_limit(self) -> int:
+        by_ratio = _MAX_GZIP_RATIO * self.path.stat().st_size
+        return min(MAX_CHARACTERS, max(_CHARACTERS_ALWAYS_ALLOWED, by_ratio))

@@ -1,0 +1,106 @@
+"""Tables with a row for each haplotype: its name, its counts, and its state at each site."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from coalkit.data.alignment import Alignment
+from coalkit.formats.counts import counts_in, expand, numbered
+from coalkit.formats.file import DataFile
+from coalkit.formats.sequences import Record, align, as_whole_locus, check_names, without_spaces
+from coalkit.formats.spreadsheet import COUNT, INDIVIDUAL, POPULATION, TYPE, Column
+from coalkit.typing import Integers
+
+if TYPE_CHECKING:
+    from coalkit.formats.source import DataSource
+
+_POSITION = re.compile(r"(?:pos|position|site|snp|nt|np|[xsmv])?[ ._]?(\d[\d,. ]{0,14})", re.I)
+_BASES = re.compile(r"[ACGTUN.?\-\s]*", re.IGNORECASE)
+# Word processors turn three dots into an ellipsis, and journals print a dash or a raised dot.
+_TYPOGRAPHY = str.maketrans({"…": "...", "·": ".", "•": ".", "–": "-", "—": "-", "−": "-"})
+
+
+def site_columns(columns: Sequence[Column]) -> list[Column]:
+    """Return the columns that hold one site each, or a run of sites."""
+    return [each for each in columns if _holds_sites(each)]
+
+
+def read_haplotypes(file: DataFile, columns: Sequence[Column], source: "DataSource") -> Alignment:
+    sites = site_columns(columns)
+    others = [each for each in columns if each not in sites]
+    names = _names(others, len(columns[0].cells))
+    counts = counts_in([each for each in others if each.cells is not names])
+    lines = columns[0].lines
+    if counts is None or not any(each.is_headed(POPULATION) for each in others):
+        check_names(file, list(zip(names, lines, strict=True)))
+    records = map(Record, numbered(names), _sequences(sites), lines)
+    types = attrs.evolve(align(file, list(records), source.alphabet), labels=tuple(names))
+    if len(sites) < types.num_columns:
+        types = as_whole_locus(types) if _has_invariant_majority(types) else types
+    else:
+        types = attrs.evolve(types, positions=_positions(file, sites))
+    if counts is None:
+        return types.noting("The table has no counts, so each row is one gene copy.")
+    return expand(file, types, counts, source.outgroup_names)
+
+
+def _holds_sites(column: Column) -> bool:
+    if column.is_headed(COUNT) or column.is_headed(POPULATION):
+        return False
+    cells = {cell.translate(_TYPOGRAPHY) for cell in column.cells}
+    if _POSITION.fullmatch(column.heading):
+        # R and spreadsheets read a column of T as TRUE, which is then refused as a site.
+        return not column.is_numeric or cells <= {*"01.?-N", ""}
+    first = without_spaces(column.cells[0])
+    if len(first) == 1 and (column.is_headed(TYPE) or column.is_headed(INDIVIDUAL)):
+        return False
+    if column.heading.lower() in ("sequence", "seq", "sites") and re.fullmatch("[01]+", first):
+        return True
+    text = "".join(cells)
+    num_bases = sum(map(len, _BASES.findall(text)))
+    return num_bases > 0.9 * len(text) and any(base in first.upper() for base in "ACGTU")
+
+
+def _names(others: Sequence[Column], num_rows: int) -> Sequence[str]:
+    named = [each for each in others if each.is_headed(TYPE) or each.is_headed(INDIVIDUAL)]
+    named += [
+        each for each in others[:1] if not each.is_headed(COUNT) and not each.is_headed(POPULATION)
+    ]
+    return named[0].cells if named else [f"haplotype{row + 1}" for row in range(num_rows)]
+
+
+def _sequences(sites: Sequence[Column]) -> list[str]:
+    cleaned = []
+    for column in sites:
+        spelling = {cell: without_spaces(cell.translate(_TYPOGRAPHY)) for cell in set(column.cells)}
+        is_one_site = len(sites) > 1 and _POSITION.fullmatch(column.heading)
+        faulty = [cell for cell, text in spelling.items() if len(text) != 1]
+        if "" in faulty or (is_one_site and faulty):
+            row = min(map(column.cells.index, faulty if is_one_site else [""]))
+            raise column.file.error(
+                f"site {column.heading} holds {column.cells[row]!r}. Write one base, a dot for "
+                "'as in the first row' or ? for unknown; or restore the file if it was cut short.",
+                column.lines[row],
+            )
+        cleaned.append([spelling[cell] for cell in column.cells])
+    return ["".join(row) for row in zip(*cleaned, strict=True)]
+
+
+def _has_invariant_majority(types: Alignment) -> bool:
+    """Whole sequences are mostly invariant; a list of variable sites may have a few that are."""
+    return bool(((types.column_counts > 0).sum(axis=1) < 2).mean() > 0.5)
+
+
+def _positions(file: DataFile, sites: Sequence[Column]) -> Integers | None:
+    found = [_POSITION.fullmatch(each.heading) for each in sites]
+    # 16,223 and 16.223 are position 16223, but 309.1 is an insertion after position 309.
+    digits = [re.sub(r"[,. ](?=\d{3})", "", each[1]).strip() for each in found if each]
+    if len(set(digits)) < len(digits):
+        repeated = next(each for each in digits if digits.count(each) > 1)
+        raise file.error(f"two columns are headed {repeated}. Give each site one column.")
+    if len(digits) < len(sites):
+        return None
+    return np.array([int(re.split(r"\D", each)[0]) for each in digits])

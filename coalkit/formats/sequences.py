@@ -1,0 +1,128 @@
+"""From named strings to an alignment: the checks that every format of sequences shares."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from coalkit.data.alignment import BINARY, DNA, MATCH, PROTEIN, UNKNOWN, Alignment, Alphabet
+from coalkit.formats.file import DataFile
+
+ALPHABETS = {"dna": DNA, "binary": BINARY, "protein": PROTEIN}
+_DATE = re.compile(
+    r"(?<!\d)(?:19|20)\d\d([-/])[01]\d\1[0-3]\d(?!\d)"  # 2014-05-12
+    r"|(?<=[|_@/])(?:19|20)\d\d\.\d+$"  # 2014.36, at the end
+    r"|(?<=date=)[^\s\],;|]+",
+    re.IGNORECASE,
+)
+
+
+class Record(NamedTuple):
+    """A sequence without white space, and the line on which it starts."""
+
+    name: str
+    sequence: str
+    line: int
+
+
+def alphabet_named(name: str) -> Alphabet:
+    """Return dna, binary or protein, or else the alphabet whose states are these characters."""
+    return ALPHABETS.get(name.lower()) or Alphabet(tuple(name.upper()))
+
+
+def without_spaces(text: str) -> str:
+    return "".join(text.split())
+
+
+def align(file: DataFile, records: Sequence[Record], alphabet_name: str | None) -> Alignment:
+    """Return the records as an alignment of unknown `length`, or refuse the first faulty one."""
+    if not records:
+        raise file.error("the file holds no sequence. Check that it was saved in full.")
+    check_names(file, [(record.name, record.line) for record in records])
+    width = _common_length(file, records)
+    file.check_size(len(records), width)
+    is_binary = re.fullmatch(r"[-?N]*[01][-01?N]*", records[0].sequence)
+    alphabet = alphabet_named(alphabet_name or ("binary" if is_binary else "dna"))
+    codes = np.empty((len(records), width), np.uint8)
+    for row, record in enumerate(records):
+        codes[row] = alphabet.encode(record.sequence)
+        if codes[row].max() >= MATCH:
+            _check_symbols(file, record, alphabet, is_first=row == 0)
+            np.copyto(codes[row], codes[0], where=codes[row] == MATCH)
+    names = tuple(record.name for record in records)
+    return Alignment(
+        names=names, codes=codes, length=None, alphabet=alphabet, sampling_dates=dates_in(names)
+    )
+
+
+def as_whole_locus(alignment: Alignment) -> Alignment:
+    """Take the columns for every site surveyed, unless each one varies, as no real locus does."""
+    codes = alignment.codes
+    is_missing = codes == alignment.alphabet.missing_code
+    lowest = codes.min(axis=0, where=~is_missing, initial=UNKNOWN)
+    highest = codes.max(axis=0, where=~is_missing, initial=0)
+    if (lowest < highest).all():
+        return alignment.noting("Every column varies, so they were taken for variable sites alone.")
+    return attrs.evolve(alignment, length=alignment.num_columns)
+
+
+def dates_in(titles: Sequence[str]) -> tuple[str, ...]:
+    """Return the sampling date in each title, if most of them hold one."""
+    dates = tuple(found[0] if (found := _DATE.search(title)) else "" for title in titles)
+    return dates if dates.count("") < len(dates) / 2 else ()
+
+
+def check_names(file: DataFile, names_and_lines: Sequence[tuple[str, int]]) -> None:
+    """Refuse a name that is empty or used twice."""
+    first_lines: dict[str, int] = {}
+    for name, line in names_and_lines:
+        if not name:
+            raise file.error("this entry has no name. Give it one.", line)
+        if name in first_lines:
+            raise file.error(
+                f"the name {name!r} is already used on line {first_lines[name]}. "
+                "Rename one of the two, or remove it if it is a repeat.",
+                line,
+            )
+        first_lines[name] = line
+
+
+def _common_length(file: DataFile, records: Sequence[Record]) -> int:
+    lengths = Counter(len(record.sequence) for record in records)
+    width = lengths.most_common(1)[0][0]
+    for record in records:
+        if not record.sequence:
+            problem = f"{record.name!r} has no sequence. Remove it, or restore a file cut short."
+            raise file.error(problem, record.line)
+    for record in records:
+        if len(record.sequence) != width:
+            raise file.error(
+                f"{record.name!r} has {len(record.sequence)} sites, against {width} in "
+                f"{lengths[width]} of the {len(records)} sequences. Align them first (with MAFFT "
+                "or MUSCLE, say), or restore the file if it was cut short.",
+                record.line,
+            )
+    return width
+
+
+def _check_symbols(file: DataFile, record: Record, alphabet: Alphabet, is_first: bool) -> None:
+    codes = alphabet.encode(record.sequence)
+    is_faulty = codes >= (MATCH if is_first else UNKNOWN)
+    if not is_faulty.any():
+        return
+    site = int(is_faulty.argmax())
+    problem = f"{record.name!r} has {record.sequence[site]!r} at site {site + 1}"
+    if codes[site] == MATCH:
+        problem += ", but a dot means 'as in the first sequence'. Write the base, or - for a gap."
+    elif alphabet == DNA and is_faulty.mean() > 0.1 and PROTEIN.encode(record.sequence).max() < 255:
+        problem += (
+            ", and looks like protein where DNA is expected. Give the nucleotide alignment, "
+            "or set data.alphabet to protein."
+        )
+    else:
+        known = "".join(alphabet.symbols).replace("?", "")
+        problem += f", which is not one of {known}. Correct it, or write ? if it is unknown."
+    raise file.error(problem, record.line)

@@ -1,0 +1,151 @@
+"""Tables as spreadsheets save them: any usual delimiter, titles, notes and empty rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from coalkit.formats.file import DataFile
+from coalkit.typing import Integers
+
+# A space comes last, since it is also found within the cells of the other kinds.
+_DELIMITERS = "\t;,| "
+_LINES_TO_SNIFF = 200
+COUNT = re.compile(
+    r"n|no|num(ber)?|counts?|freq(uency|uencies)?|copies|multiplicity|abundance|individuals"
+    r"|(n|no|num|number) (of )?(copies|individuals|samples|sequences)|(\w+ )count"
+)
+TOTAL = re.compile(r"(grand )?totals?|sum|all|overall|pooled")
+POPULATION = re.compile(
+    r"(pop|population|strat(a|um)|group|deme|locality|location|site|region)s?( ?(id|name|code))?"
+)
+TYPE = re.compile(r"(hap|haplotype|lineage|allele|type|variant)s?( ?(id|name|no))?")
+INDIVIDUAL = re.compile(r"(id|name|sample|ind|individual|specimen|sequence)s?( ?(id|name))?")
+_HEADINGS = (COUNT, POPULATION, TYPE, INDIVIDUAL)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@attrs.frozen(eq=False)
+class Column:
+    """The cells under one heading, with the line of each."""
+
+    file: DataFile
+    heading: str
+    cells: Sequence[str]
+    lines: Sequence[int]
+
+    def is_headed(self, pattern: re.Pattern[str]) -> bool:
+        return is_word(self.heading, pattern)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether most of the filled cells start as a number does."""
+        filled = [cell for cell in self.cells if cell not in ("", "-", "–", "NA", "?")]
+        return sum(cell[0].isdigit() for cell in filled) > len(filled) / 2
+
+    def counts(self, *, blank_is_zero: bool = False) -> Integers:
+        """Return the cells as whole numbers."""
+        counts = []
+        for cell, line in zip(self.cells, self.lines, strict=True):
+            count = 0 if blank_is_zero and cell in ("", "-", "–") else whole_number(cell)
+            if count is None:
+                raise self.file.error(
+                    f"{self.heading or 'the count'} is {cell!r}. Write a number of gene copies in "
+                    "plain digits, such as 0 or 1200, and not a proportion.",
+                    line,
+                )
+            counts.append(count)
+        return np.array(counts, dtype=np.int64)
+
+
+def is_word(cell: str, pattern: re.Pattern[str]) -> bool:
+    """Return whether a cell is one of the pattern's words, whatever its case and punctuation."""
+    words = re.sub(r"[\W_]+", " ", re.sub(r"\((n|N)\)$", "", cell) or cell).strip().lower()
+    return pattern.fullmatch(words) is not None
+
+
+def whole_number(cell: str) -> int | None:
+    """Return 14 for 14, 14.0 or 14,00. 1.000 and 1,000 could each be two numbers, so give None."""
+    found = re.fullmatch(
+        r"\+?(\d{1,12})([.,]00?)?", re.sub(r"(?<=\d)[\s'\u2019](?=\d{3})", "", cell)
+    )
+    return int(found[1]) if found else None
+
+
+def read_rows(file: DataFile) -> list[Row]:
+    """Return the rows that are not empty, with their cells stripped."""
+    lines = list(file.lines())
+    delimiter = _delimiter([text for _, text in lines[:_LINES_TO_SNIFF]])
+    try:
+        rows = [Row(number, _split(text, delimiter)) for number, text in lines]
+    except csv.Error as error:
+        raise file.error(f"this is not a table ({error}). Save it as CSV.") from None
+    return [row for row in rows if any(row.cells)]
+
+
+def read_columns(file: DataFile) -> list[Column]:
+    """Return the columns of the table, without its titles, notes and row of totals."""
+    rows = read_rows(file)
+    start = _header_index(rows)
+    header = rows[start].cells if rows else []
+    body = [row for row in rows[start + 1 :] if not _is_remark(row) and row.cells != header]
+    if not body:
+        raise file.error("the table has no rows under its headings. Check that it is whole.")
+    if all(len(row.cells) == len(header) + 1 and row.cells[-1] for row in body):
+        header = ["", *header]  # R writes no heading over its row names.
+    for row in body:
+        if any(row.cells[len(header) :]):
+            problem = f"this row has more cells than the {len(header)} headings. Correct it."
+            raise file.error(problem, row.line)
+    lines = [row.line for row in body]
+    padded = (row.cells + [""] * (len(header) - len(row.cells)) for row in body)
+    columns = [
+        Column(file, heading, cells, lines)
+        for heading, cells in zip(header, zip(*padded, strict=False), strict=False)
+        if any(cells)
+    ]
+    has_row_numbers = len(columns) > 2 and not columns[0].heading and columns[0].is_numeric
+    return columns[1:] if has_row_numbers and not columns[1].is_numeric else columns
+
+
+def _split(text: str, delimiter: str) -> list[str]:
+    if '"' not in text:  # The csv module limits a cell's length, which a sequence may exceed.
+        cells = text.split(None if delimiter == " " else delimiter)
+    else:
+        text = text.strip() if delimiter == " " else text
+        cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _delimiter(lines: list[str]) -> str:
+    """Return the first delimiter that is found on most lines."""
+    lines = [re.sub(r'"[^"]*"', "x", line) for line in lines if not line.startswith("#")]
+    shares = {each: sum(each in line.strip(" ") for line in lines) for each in _DELIMITERS}
+    return next((each for each, share in shares.items() if share >= len(lines) / 2), " ")
+
+
+def _header_index(rows: list[Row]) -> int:
+    widths = [sum(map(bool, row.cells)) for row in rows[:_LINES_TO_SNIFF]]
+    usual = Counter(width for width in widths if width > 1).most_common(1) or [(2, 0)]
+    wide = [index for index, width in enumerate(widths) if width >= max(2, usual[0][0] / 2)]
+    for index in wide[:10]:
+        named = (is_word(cell, each) for cell in rows[index].cells[:3] for each in _HEADINGS)
+        is_data = any(len(cell) == 1 and cell in "ACGT." for cell in rows[index].cells)
+        if any(named) and not is_data and widths[index] >= usual[0][0] - 1:
+            return index
+    return wide[0] if wide else 0
+
+
+def _is_remark(row: Row) -> bool:
+    filled = [cell for cell in row.cells if cell]
+    is_sentence = len(filled) == 1 and len(filled[0].split()) > 2
+    is_rule = not "".join(filled).strip("-=:") and len(filled[0]) > 2
+    return is_sentence or is_rule or filled[0].startswith("#") or is_word(filled[0], TOTAL)

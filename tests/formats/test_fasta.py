@@ -1,0 +1,81 @@
+"""FASTA, and what all formats of sequences share."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+import coalkit
+
+CASES = Path(__file__).parents[1] / "data" / "cases"
+
+
+def read(tmp_path, content, **options):
+    path = tmp_path / "sample"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return coalkit.read(path, **options)
+
+
+def sequences(alignment):
+    return ["".join(alignment.alphabet.symbols[code] for code in row) for row in alignment.codes]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ">a\nACGTR-\n>b\nACTTN?\n",
+        "\ufeff>a first\r\nacg\r\nur-\r\n\r\n>b second\r\n..T .N?",
+        ";comment\r> a\rACGTR~\r>b\rACTTXn\r",
+        "\ufeff>a\nACGTR-\n\ufeff>b\nACTTN?\n",
+        ">a caf\xe9\nACGTR-\n>b\nACTTN?\n".encode("cp1252"),
+        gzip.compress(b">a\nACGTR-\n>b\nACTTN?\n"),
+    ],
+)
+def test_spellings_of_one_alignment(tmp_path, content):
+    alignment = read(tmp_path, content)
+    assert alignment.names == ("a", "b")
+    assert sequences(alignment) == ["ACGTR?", "ACTT??"]
+    assert alignment.length == 6
+
+
+def test_whole_titles_are_names_when_first_words_repeat(tmp_path):
+    assert read(tmp_path, ">Pan 1\nAC\n>Pan 2\nAC\n").names == ("Pan 1", "Pan 2")
+
+
+def test_length_is_unknown_only_when_every_column_varies(tmp_path):
+    assert read(tmp_path, ">a\nAC\n>b\nCA\n>c\nN-\n").length is None
+    assert read(tmp_path, ">a\nAC\n>b\nCA\n", length=2).length == 2
+    assert read(tmp_path, ">a\nAC\n>b\nCN\n").length == 2
+    assert read(tmp_path, ">a\nNN\n>b\nNN\n").length == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        (">a\nACGT\n>b\n", r":3: 'b' has no sequence"),
+        (">a\nACGT\n>\nACGT\n", r":3: this entry has no name"),
+        (">a\nMKVLEEFPQ\n>b\nMKVLEEFPQ\n", r":1: 'a' .* protein"),
+        (">a\nACGT\n>b\nAC7T\n", r":3: 'b' has '7' at site 3"),
+        (">a\nACGT\n>b\nAC\u0421T\n", r":3: 'b' has '\u0421' at site 3"),
+        (">a\nAC.T\n>b\nACGT\n", r":1: 'a' has '.' at site 3"),
+        (">a\nACGT\n".encode("utf-16"), "UTF-8"),
+        (gzip.compress(b">a\nACGT\n" * 100)[:-12], "cut short"),
+        (gzip.compress(b">a\n" + b"A" * 30_000_000), "too large"),
+        ((CASES / "unequal_lengths.fasta").read_bytes(), r":7: 'moth04' has 57 sites, against 60"),
+        ((CASES / "duplicate_names.fasta").read_bytes(), r":9: .*'crab02'.* line 3"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
+)
+def test_bad_files_are_refused_with_their_place(tmp_path, content, message):
+    with pytest.raises(coalkit.DataError, match=message):
+        read(tmp_path, content)
+
+
+def test_bad_paths_and_lengths_are_refused(tmp_path):
+    with pytest.raises(coalkit.DataError, match="absent: cannot read"):
+        coalkit.read(tmp_path / "absent")
+    with pytest.raises(coalkit.DataError, match="folder"):
+        coalkit.read(tmp_path)
+    with pytest.raises(coalkit.DataError, match="length is 3, but the data list 4"):
+        read(tmp_path, ">a\nACGT\n>b\nACGT\n", length=3)
