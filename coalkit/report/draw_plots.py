@@ -1,0 +1,94 @@
+"""Small plots of one quantity's draws. Each uses a bounded number, however long the chains are."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from coalkit.interfaces.prior import Prior
+from coalkit.report.canvas import ACCENT, PRIOR, image_of, new_axes, tick_text
+from coalkit.results.binary_batch import evenly_spaced
+from coalkit.typing import Floats, Integers
+
+_TRACE_POINTS = 1600
+_HISTOGRAM_DRAWS = 10_000
+_PRIOR_DRAWS = 20_000
+# The axis shows the prior for at most this many widths of the posterior on either side.
+_MAX_WIDTHS = 4
+
+
+def trace_plot(draws: Floats | Integers) -> str:
+    """Return the image of each chain's draws in order."""
+    count = max(50, _TRACE_POINTS // len(draws))
+    axes = new_axes((3.3, 1.35), (0.62, 0.24, 0.18, 0.06))
+    places = evenly_spaced(np.arange(draws.shape[1]), count)
+    axes.plot(places, draws[:, places].T, linewidth=0.5, alpha=0.8)
+    axes.set_xlim(0, draws.shape[1])
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(tick_text)
+    return image_of(axes.figure)
+
+
+def prior_plot(draws: Floats | Integers, prior: Prior, element: int) -> str:
+    """Return the image of a posterior's histogram with its prior's density, on the same scale."""
+    posterior = evenly_spaced(draws, _HISTOGRAM_DRAWS).ravel().astype(float)
+    sample = prior.sample(np.random.default_rng(0), _PRIOR_DRAWS).reshape(_PRIOR_DRAWS, -1)
+    from_prior = sample[:, element]
+    lower, median, upper = np.quantile(from_prior, [0.005, 0.5, 0.995])
+    is_log = bool(min(lower, posterior.min()) > 0 and upper > 6 * median)
+    if is_log:
+        posterior, from_prior = np.log10(posterior), np.log10(from_prior[from_prior > 0])
+    limits = _limits(posterior, from_prior)
+
+    axes = new_axes((3.3, 1.6), (0.2, 0.24, 0.2, 0.06))
+    axes.stairs(*np.histogram(posterior, 30, density=True), fill=True, color=ACCENT, alpha=0.8)
+    if prior.size is None:
+        curve = _exact_density(prior, limits, is_log)
+    else:
+        curve = _sampled_density(from_prior, limits)
+    axes.plot(*curve, color=PRIOR, linewidth=1.5)
+    axes.set(xlim=limits, yticks=[])
+    axes.spines["left"].set_visible(False)
+    _label_values(axes, is_log)
+    return image_of(axes.figure)
+
+
+def _limits(posterior: Floats, from_prior: Floats) -> tuple[float, float]:
+    least, greatest = posterior.min(), posterior.max()
+    reach = _MAX_WIDTHS * (greatest - least) or math.inf
+    lower, upper = np.quantile(from_prior, [0.002, 0.998])
+    lower, upper = np.clip(lower, least - reach, least), np.clip(upper, greatest, greatest + reach)
+    margin = 0.03 * (upper - lower)
+    return lower - margin, upper + margin
+
+
+def _exact_density(prior: Prior, limits: tuple[float, float], is_log: bool) -> tuple[Any, Any]:
+    places = np.linspace(*limits, 300)
+    values = 10**places if is_log else places
+    lowest, highest = prior.support
+    densities = np.exp(
+        [prior.log_density(value) if lowest < value < highest else -np.inf for value in values]
+    )
+    return places, densities * values * math.log(10) if is_log else densities
+
+
+def _sampled_density(sample: Floats, limits: tuple[float, float]) -> tuple[Any, Any]:
+    counts, edges = np.histogram(sample, 30, limits)
+    return (edges[1:] + edges[:-1]) / 2, counts / (len(sample) * np.diff(edges))
+
+
+def _label_values(axes: Axes, is_log: bool) -> None:
+    if not is_log:
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(tick_text)
+        return
+    lower, upper = axes.get_xlim()
+    if upper - lower > 2:
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    else:
+        ticks = np.log10(np.outer(10.0 ** np.arange(math.floor(lower), upper), [1, 2, 5])).ravel()
+        axes.set_xticks(ticks[(lower < ticks) & (ticks < upper)])
+    axes.xaxis.set_major_formatter(lambda place, _: tick_text(10**place))

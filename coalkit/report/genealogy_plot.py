@@ -1,0 +1,95 @@
+"""The summary genealogy, with the present on the right and a bar for each node's age."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from coalkit.report.canvas import ACCENT, INK, image_of, new_axes, tick_text
+from coalkit.results.summary_genealogy import NodeAges, SummaryGenealogy
+from coalkit.results.text import printable
+from coalkit.typing import Floats, Integers
+
+MAX_NAMED_TIPS = 200
+#: Where there is no room for names, only this many of the oldest nodes get bars and supports.
+MAX_MARKED_NODES = 30
+STRONG_SUPPORT, WEAK_SUPPORT = 0.95, 0.5
+_MAX_NAME_LENGTH = 30
+
+
+def genealogy_plot(summary: SummaryGenealogy, ages: NodeAges, unit: str, *, narrow: bool) -> str:
+    """Return the image for a wide screen, or the one for a phone."""
+    names = [_short(name, _MAX_NAME_LENGTH // (1 + narrow)) for name in summary.batch.names]
+    is_named = len(names) <= MAX_NAMED_TIPS
+    axes = _axes(names if is_named else [], narrow)
+    rows = _rows(summary.children)
+    coalescences = np.arange(len(names), len(rows))
+    oldest_first = coalescences[np.argsort(-ages.mean[coalescences])]
+    marked = oldest_first if is_named else oldest_first[:MAX_MARKED_NODES]
+
+    bars = _strokes((ages.lower[marked], ages.upper[marked]), (rows[marked], rows[marked]))
+    axes.plot(*bars, color=ACCENT, alpha=0.25, linewidth=4, solid_capstyle="butt")
+    _draw_branches(axes, summary.children, ages.mean, rows, 0.9 if is_named else 0.5)
+    if summary.supports is not None:
+        _draw_supports(axes, ages.mean[marked], rows[marked], summary.supports[marked - len(names)])
+    for name, row in zip(names if is_named else [], rows, strict=False):
+        place = axes.get_yaxis_transform()
+        axes.text(1.01, row, name, transform=place, va="center", size=7.5, parse_math=False)
+    margin = max(1, len(names) / 80)
+    axes.set(xlim=(ages.upper.max() * 1.03, 0), ylim=(-margin, len(names) - 1 + margin))
+    axes.set_xlabel(f"Time before the present ({unit})")
+    return image_of(axes.figure)
+
+
+def _short(name: str, length: int) -> str:
+    """Shorten a name in the middle, since names often differ only at one end."""
+    name, half = printable(name), length // 2
+    return name if len(name) <= length else f"{name[:half]}…{name[1 - half :]}"
+
+
+def _axes(names: list[str], narrow: bool) -> Axes:
+    height = 0.9 + max(0.14 * len(names), 1.5) if names else 6.0 if narrow else 8.0
+    name_width = 0.2 + 0.078 * max(map(len, names), default=0)
+    axes = new_axes((3.6 if narrow else 9.4, height), (0.2, 0.45, name_width, 0.25))
+    axes.set_yticks([])
+    axes.spines["left"].set_visible(False)
+    axes.xaxis.set_major_locator(MaxNLocator(3 if narrow else 8, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(tick_text)
+    axes.tick_params(labeltop=True)
+    axes.grid(axis="x", color="#e9eef1")
+    return axes
+
+
+def _rows(children: Integers) -> Floats:
+    """Return each node's height on the page. The larger of two clades goes below the other."""
+    sample_size, pairs = len(children) + 1, children.tolist()
+    sizes = [1] * sample_size
+    for pair in pairs:
+        pair.sort(key=lambda child: -sizes[child])
+        sizes.append(sizes[pair[0]] + sizes[pair[1]])
+    rows = [0.0] * len(sizes)
+    for node, (larger, smaller) in reversed(list(enumerate(pairs, start=sample_size))):
+        rows[larger], rows[smaller] = rows[node], rows[node] + sizes[larger]
+    for node, (larger, smaller) in enumerate(pairs, start=sample_size):
+        rows[node] = (rows[larger] + rows[smaller]) / 2
+    return np.array(rows)
+
+
+def _strokes(xs: tuple[Floats, ...], ys: tuple[Floats, ...]) -> tuple[Floats, Floats]:
+    """Join many strokes into one line with gaps, which draws far faster than a line for each."""
+    gap = np.full(len(xs[0]), np.nan)
+    return np.column_stack([*xs, gap]).ravel(), np.column_stack([*ys, gap]).ravel()
+
+
+def _draw_branches(
+    axes: Axes, children: Integers, ages: Floats, rows: Floats, width: float
+) -> None:
+    (left, right), joins = children.T, ages[len(children) + 1 :]
+    xs = (ages[left], joins, joins, ages[right])
+    ys = (rows[left], rows[left], rows[right], rows[right])
+    axes.plot(*_strokes(xs, ys), color=INK, linewidth=width, solid_joinstyle="miter")
+
+
+def _draw_supports(axes: Axes, ages: Floats, rows: Floats, supports: Floats) -> None:
+    for least, fill in ((WEAK_SUPPORT, "white"), (STRONG_SUPPORT, INK)):
+        shown = supports >= least
+        axes.plot(ages[shown], rows[shown], "o", markersize=4.5, color=INK, markerfacecolor=fill)

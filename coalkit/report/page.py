@@ -1,0 +1,57 @@
+"""Fill the report's template from a result."""
+
+import functools
+
+import jinja2
+
+from coalkit.report import canvas, genealogy_plot, numbers, plots, record
+from coalkit.report.labels import HEADLINES, label_of
+from coalkit.results import clades
+from coalkit.results.result import Result
+from coalkit.results.summary import spec_content, versions
+from coalkit.results.summary_genealogy import SummaryGenealogy
+from coalkit.results.text import printable
+from coalkit.spec.document import to_yaml
+
+
+def render_report(result: Result, genealogy: SummaryGenealogy | None = None) -> str:
+    """Return the report as one page that needs no other file and no network."""
+    spec = record.without_folders(spec_content(result))
+    with canvas.report_style():
+        return _template().render(
+            result=result,
+            spec=spec,
+            genealogy=genealogy,
+            headlines=_headlines(result),
+            citations=record.citations(result),
+            versions=versions(),
+        )
+
+
+def _headlines(result: Result) -> list[str]:
+    groups = ([name for name in group if name in result.estimates] for group in HEADLINES)
+    return [names[0] for names in groups if names and result.estimates[names[0]].sd > 0]
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("coalkit.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "cell": numbers.cell,
+        "estimate_text": numbers.EstimateText.of,
+        "label": label_of,
+        "printable": printable,
+        "yaml": to_yaml,
+    }
+    environment.globals |= {
+        "plots": plots,
+        "clades": clades,
+        "marks": genealogy_plot,
+    }
+    return environment.get_template("report.html")

@@ -1,0 +1,57 @@
+"""How to repeat a run, and what to cite for it."""
+
+from pathlib import PurePath
+from typing import Any
+
+from coalkit.interfaces.component import Citation
+from coalkit.interfaces.prior import Prior
+from coalkit.parameters.paths import components
+from coalkit.results.result import Result
+from coalkit.spec.shapes import unbuild
+from coalkit.spec.spec import Spec
+
+_DIAGNOSTICS = Citation(
+    "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, "
+    "folding, and localization: an improved R-hat for assessing convergence of MCMC. "
+    "Bayesian Analysis 16, 667–718.",
+    "R-hat and effective sample sizes",
+)
+_NODE_AGES = Citation(
+    "Heled J, Bouckaert RR (2013). Looking for trees in the forest: summary tree from posterior "
+    "samples. BMC Evolutionary Biology 13, 221.",
+    "the ages in the summary genealogy",
+)
+
+
+def without_folders(content: Any) -> Any:
+    """Return a spec's content with each file named alone, since reports get passed around."""
+    if isinstance(content, dict):
+        return {key: without_folders(each) for key, each in content.items()}
+    if isinstance(content, list):
+        return [without_folders(each) for each in content]
+    is_path = isinstance(content, str) and PurePath(content).is_absolute()
+    return PurePath(content).name if is_path else content
+
+
+def citations(result: Result) -> dict[str, list[str]]:
+    """Return each publication behind the result, with the reasons to cite it."""
+    found: list[Citation] = []
+    if result.provenance:
+        found += [c for each in components(Spec.of(result.provenance)) for c in each.citations]
+    found += [_DIAGNOSTICS] * any(each.r_hat is not None for each in result.estimates.values())
+    found += [_NODE_AGES] * (result.genealogies is not None)
+    reasons: dict[str, list[str]] = {}
+    for citation in dict.fromkeys(found):
+        reasons.setdefault(citation.reference, []).append(citation.reason)
+    return reasons
+
+
+def prior_text(prior: Prior) -> str:
+    """Return the prior in the spec's words, as in log_uniform(lower 1e-05, upper 1)."""
+    fields = unbuild(prior)
+    name = fields.pop("prior")
+    values = (
+        f"{key} {each:g}" if isinstance(each, float) else f"{key} {each}"
+        for key, each in fields.items()
+    )
+    return f"{name} ({', '.join(values)})"
