@@ -1,7 +1,7 @@
 """The commands and their options. Each imports what it needs when it runs, so help is instant."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +92,7 @@ def _run(spec: Path | dict[str, Any], **options: Any) -> None:
     help="The number of sites surveyed, if DATA lists only some of them.",
 )
 @_run_options
-def analyze(data: Path, length: int | None, **options: Any) -> None:
+def analyze(data: Path, length: int | None, settings: Sequence[str], **options: Any) -> None:
     """Estimate theta and the sample's age from a data file.
 
     The model is a population of constant size, and HKY with gamma rates, unless --set changes it:
@@ -103,7 +103,8 @@ def analyze(data: Path, length: int | None, **options: Any) -> None:
     """
     from coalkit.cli.default_spec import default_spec
 
-    _run(default_spec(data, length, options["settings"]), **options)
+    spec, settings = default_spec(data, length, settings)
+    _run(spec, settings=settings, **options)
 
 
 @main.command()

@@ -41,10 +41,11 @@ def prior_plot(draws: Floats | Integers, prior: Prior, element: int) -> str:
     is_log = bool(min(lower, posterior.min()) > 0 and upper > 6 * median)
     if is_log:
         posterior, from_prior = np.log10(posterior), np.log10(from_prior[from_prior > 0])
-    limits = _limits(posterior, from_prior)
+    heights, edges = np.histogram(posterior, 30, density=True)
+    limits = _limits(edges[0], edges[-1], from_prior)
 
     axes = new_axes((3.3, 1.6), (0.2, 0.24, 0.2, 0.06))
-    axes.stairs(*np.histogram(posterior, 30, density=True), fill=True, color=ACCENT, alpha=0.8)
+    axes.stairs(heights, edges, fill=True, color=ACCENT, alpha=0.8)
     if prior.size is None:
         curve = _exact_density(prior, limits, is_log)
     else:
@@ -56,9 +57,8 @@ def prior_plot(draws: Floats | Integers, prior: Prior, element: int) -> str:
     return image_of(axes.figure)
 
 
-def _limits(posterior: Floats, from_prior: Floats) -> tuple[float, float]:
-    least, greatest = posterior.min(), posterior.max()
-    reach = _MAX_WIDTHS * (greatest - least) or math.inf
+def _limits(least: float, greatest: float, from_prior: Floats) -> tuple[float, float]:
+    reach = _MAX_WIDTHS * (greatest - least)
     lower, upper = np.quantile(from_prior, [0.002, 0.998])
     lower, upper = np.clip(lower, least - reach, least), np.clip(upper, greatest, greatest + reach)
     margin = 0.03 * (upper - lower)

@@ -90,6 +90,6 @@ def _draw_branches(
 
 
 def _draw_supports(axes: Axes, ages: Floats, rows: Floats, supports: Floats) -> None:
-    for least, fill in ((WEAK_SUPPORT, "white"), (STRONG_SUPPORT, INK)):
-        shown = supports >= least
+    is_strong = supports >= STRONG_SUPPORT
+    for shown, fill in (((supports >= WEAK_SUPPORT) & ~is_strong, "white"), (is_strong, INK)):
         axes.plot(ages[shown], rows[shown], "o", markersize=4.5, color=INK, markerfacecolor=fill)

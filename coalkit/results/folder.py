@@ -34,14 +34,12 @@ def result_files(folder: Path) -> list[Path]:
 
 
 def check_folder(folder: Path, *, overwrite: bool) -> None:
-    """Raise a CoalkitError unless a result can be written to the folder. Nothing is created."""
+    """Raise a CoalkitError unless a result can be written to the folder. Nothing is changed."""
     with _explaining_failure(folder):
-        nearest = _nearest_existing(folder)
-        if not nearest.is_dir():
-            raise CoalkitError(f"{nearest} is a file, not a folder. Choose another --out.")
-        tempfile.TemporaryFile(dir=nearest).close()
-        present = result_files(folder) if nearest == folder else []
-    listed = _listed_files(folder)
+        target = Path(os.path.realpath(folder))
+        _try_making(target)
+        present = result_files(target) if target.exists() else []
+    listed = _listed_files(target)
     for path in present:
         if path.as_posix() not in listed:
             raise CoalkitError(
@@ -58,20 +56,30 @@ def check_folder(folder: Path, *, overwrite: bool) -> None:
 def staging(folder: Path, *, overwrite: bool) -> Iterator[Path]:
     """Yield an empty folder, whose files move to `folder` if the block ends without an error."""
     check_folder(folder, overwrite=overwrite)
+    target = Path(os.path.realpath(folder))
     with (
         _explaining_failure(folder),
-        tempfile.TemporaryDirectory(prefix=".coalkit-", dir=_nearest_existing(folder)) as name,
+        tempfile.TemporaryDirectory(prefix=".coalkit-", dir=_nearest_existing(target)) as name,
     ):
         # Unlike the temporary folder, this one has the user's usual permissions.
         stage = Path(name, "result")
         stage.mkdir()
         yield stage
         check_folder(folder, overwrite=overwrite)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        if folder.exists():
-            _exchange_files(stage, folder)
+        if target.exists():
+            _exchange_files(stage, target)
         else:
-            stage.rename(folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            stage.rename(target)
+
+
+def _try_making(folder: Path) -> None:
+    """Make the folders that are missing, but in a temporary place beside where they will be."""
+    nearest = _nearest_existing(folder)
+    if not nearest.is_dir():
+        raise CoalkitError(f"{nearest} is a file, not a folder. Choose another --out.")
+    with tempfile.TemporaryDirectory(prefix=".coalkit-", dir=nearest) as name:
+        Path(name, folder.relative_to(nearest)).mkdir(parents=True, exist_ok=True)
 
 
 def _exchange_files(stage: Path, folder: Path) -> None:

@@ -2,12 +2,31 @@
 
 import attrs
 import numpy as np
+from hypothesis import strategies as st
 
 import coalkit
 from coalkit_plugins.genealogy.kingman import Kingman
 
 NUM_CHAINS = 4
 FASTA = ">a\nACGTACGTAC\n>b\nACGTACGTAT\n>c\nACGAACGTAT\n>d\nACGAACGTAT\n>e\nGCGAACGTAT\n"
+
+_AWKWARD = [
+    "<script>",
+    "</svg>",
+    "&amp;",
+    "{{7*7}}",
+    "$x^$",
+    "[&a]",
+    "[/red]",
+    "=1+1",
+    "../",
+    "\x1b[2J",
+]
+HOSTILE_TEXT = st.lists(
+    st.sampled_from([*_AWKWARD, *"'\"();:,_ \t\n\r\0\\-@1a日θ"]) | st.characters(),
+    min_size=1,
+    max_size=5,
+).map("".join)
 
 
 @attrs.frozen(kw_only=True)
@@ -19,7 +38,7 @@ class Toy(coalkit.InferenceEngine):
 
     citations = (coalkit.Citation("Toy A (2000). Made-up draws.", "the toy engine"),)
 
-    num_draws: int = coalkit.setting(lower=10, default=200, help="Draws in each chain.")
+    num_draws: int = coalkit.setting(lower=10, default=50, help="Draws in each chain.")
     stuck: bool = False
 
     def refusal(self, model, data):
@@ -80,9 +99,15 @@ def _estimate(values):
     )
 
 
-def toy_result(folder, *settings, fasta=FASTA):
-    """Return the toy's result for a FASTA file that is written to the folder."""
-    coalkit.installed().add("toy", Toy)
-    (folder / "sample.fasta").write_text(fasta, encoding="utf-8")
-    spec = {"data": {"path": folder / "sample.fasta"}, "engine": "toy", "seed": 1}
-    return coalkit.run(spec, settings=settings)
+def toy_result(names="abcde", *, path=None, num_draws=50, stuck=False, **parts):
+    """Return the toy's result for a sample with these names, or for the file at `path`."""
+    sample = coalkit.Alignment.from_sequences(dict.fromkeys(names, "ACGTACGTAC"))
+    engine = Toy(num_draws=num_draws, stuck=stuck)
+    return engine.run(coalkit.Model(**parts), coalkit.read(path) if path else sample, seed=1)
+
+
+def genealogy_draws(names, parents, times, num_chains=1):
+    """Return the rows of `parents` and `times` as chains of equal length, one after another."""
+    chain, draw = np.divmod(np.arange(len(parents)), len(parents) // num_chains)
+    batch = coalkit.Genealogies.from_parents(len(names), np.array(parents), np.array(times, float))
+    return coalkit.GenealogyDraws(names=tuple(names), genealogies=batch, chain=chain, draw=draw)
