@@ -6,15 +6,17 @@ import time
 from collections.abc import Callable, Iterator
 
 import attrs
-from rich.console import Console, RenderableType
+from rich.console import Console, ConsoleOptions, RenderResult
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
+from rich.text import Text
 
 from coalkit.cli.terminal import plain
 from coalkit.execution.context import Progress
 
 SECONDS_BETWEEN_LINES = 15
+_BAR_WIDTH = 14
 
 
 @attrs.frozen
@@ -28,7 +30,7 @@ class _Status:
     def remarks(self) -> str:
         share = "" if self.share_done is None else f"{self.share_done:.0%}"
         left = "" if self.seconds_left is None else f"about {_duration(self.seconds_left)} left"
-        return ", ".join(filter(None, (share, self.detail, left)))
+        return ", ".join(filter(None, (share, left, self.detail)))
 
 
 def _duration(seconds: float) -> str:
@@ -68,13 +70,16 @@ class _Timed(Progress):
 class Bar(_Timed):
     """One line that rich redraws."""
 
-    def __rich__(self) -> RenderableType:
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         status = self._status
         total = None if status.share_done is None else 1.0
-        bar = ProgressBar(total, status.share_done or 0.0, width=20, complete_style="cyan")
+        bar = ProgressBar(total, status.share_done or 0.0, width=_BAR_WIDTH, complete_style="cyan")
+        words = Text(" ").join([plain(status.stage, "bold"), plain(status.remarks)])
+        # A line that wraps, even by the ^C of an interrupt, is not wiped whole.
+        words.truncate(max(1, options.max_width - _BAR_WIDTH - 5), overflow="ellipsis")
         line = Table.grid(padding=(0, 2))
-        line.add_row(plain(status.stage, "bold"), bar, plain(status.remarks))
-        return line
+        line.add_row(bar, words)
+        yield line
 
 
 class Lines(_Timed):

@@ -23,8 +23,8 @@ def test_a_log_gets_a_line_for_each_stage_and_few_more():
     assert console.file.getvalue().splitlines() == [
         "Warming up",
         "Sampling: 0%, ESS 9",
-        "Sampling: 5%, ESS 9, about 5 min left",
-        "Sampling: 10%, ESS 9, about 4 min left",
+        "Sampling: 5%, about 5 min left, ESS 9",
+        "Sampling: 10%, about 4 min left, ESS 9",
         "Writing",
     ]
 
@@ -33,8 +33,14 @@ def test_the_bar_paces_from_the_first_known_share_and_shows_text_as_it_is():
     updates = [(0, "[bold]Go"), (60, "[bold]Go", 0.2), (70, "[bold]Go", 0.4, "[/x] ESS 160")]
     bar, console = play(lambda _, clock: Bar(clock), updates)
     console.print(bar)
-    shown = console.file.getvalue().strip()
-    assert shown.startswith("[bold]Go") and shown.endswith("40%, [/x] ESS 160, about 30 s left")
+    assert console.file.getvalue().endswith("  [bold]Go 40%, about 30 s left, [/x] ESS 160\n")
+
+
+def test_the_bar_keeps_to_one_line():
+    bar, console = play(lambda _, clock: Bar(clock), [(0, "Go", 0.5, "long " * 50)])
+    console.print(bar)
+    (line,) = console.file.getvalue().splitlines()
+    assert len(line) < console.width - len("^C") and line.endswith("…")
 
 
 def test_a_share_that_falls_or_is_undefined_gives_no_time_left():
