@@ -11,7 +11,7 @@ class Label(NamedTuple):
 _SUBSTITUTIONS = "substitutions per site"
 _LABELS = {
     "theta": Label("Diversity, θ = 2Nμ", "for the whole locus"),
-    "theta_per_site": Label("Diversity per site", "θ for one site"),
+    "theta_per_site": Label("Diversity, θ = 2Nμ", "for one site"),
     "tmrca": Label("Age of the common ancestor", "N generations"),
     "tmrca_substitutions": Label("Age of the common ancestor", _SUBSTITUTIONS),
     "total_length": Label("Total branch length", "N generations"),
