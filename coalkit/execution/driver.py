@@ -1,13 +1,21 @@
 """The steps of every run: adapt the model to the data, check, infer, and record what was done."""
 
+import functools
 import itertools
 import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
+import numpy as np
 
-from coalkit.errors import CoalkitError, SpecError
+from coalkit.data.alignment import Alignment
+from coalkit.data.gene_copies import Alleles, Collection, GeneCopies
+from coalkit.data.observed import Observed, observe
+from coalkit.errors import CoalkitError, DataError, SpecError
 from coalkit.execution.context import Execution
+from coalkit.execution.measuring import measure
+from coalkit.execution.screening import screen
 from coalkit.interfaces.engine import InferenceEngine
 from coalkit.model import Model
 from coalkit.parameters.grid import Grid
@@ -16,6 +24,8 @@ from coalkit.registry import installed
 from coalkit.results.result import Provenance, Result, Table
 
 MAX_GRID_POINTS = 10_000
+MAX_PARTS = 1_000
+_Run = Callable[[Execution], Result]
 
 
 @attrs.frozen
@@ -30,15 +40,98 @@ class _Job:
 
 
 def drive(engine: InferenceEngine, model: Model, data: Any, execution: Execution) -> Result:
-    """Run the engine, once for each grid point unless it handles grids itself."""
-    job = _Job(model, engine)
-    points = [] if engine.handles_grids else _grid_points(job)
+    """Run the engine on each replicate, locus or population, at each grid point.
+
+    Everything is checked before anything is run.
+    """
+    return _plan(_Job(model, engine), data)(execution)
+
+
+def _plan(job: _Job, data: Any) -> _Run:
+    if isinstance(data, Collection) and not job.engine.handles_collections:
+        return _plan_parts(job, data, data.members)
+    if not isinstance(data, Alignment | Alleles):
+        return _plan_grid(job, data)
+    if data.populations and job.engine.assumes_one_genealogy:
+        return _plan_populations(job, data)
+    observed = observe(data)
+    screening = screen(observed)
+    if job.engine.assumes_one_genealogy:
+        screening.require_one_genealogy(_place_of(data))
+    warnings = (*screening.refusals, *screening.warnings)
+    return _describing(_plan_grid(job, data), observed, warnings)
+
+
+def _plan_populations(job: _Job, data: GeneCopies) -> _Run:
+    plain = attrs.evolve(data, warnings=())
+    samples = {name: plain.population(name) for name in data.populations}
+    alone = [name for name, sample in samples.items() if sample.sample_size < 2]
+    if len(alone) == len(samples):
+        problem = "no population has two gene copies. Set data.pool to true to pool them."
+        raise DataError(f"{_place_of(data)}: {problem}")
+    warnings = [
+        *data.warnings,
+        *(f"Population {name} has only one gene copy, so it was not analysed." for name in alone),
+    ]
+    if unplaced := data.sample_size - len(np.unique(np.concatenate([*data.populations.values()]))):
+        warnings.append(f"{unplaced:,} gene copies are in no population, and were not analysed.")
+    parts = {name: sample for name, sample in samples.items() if name not in alone}
+    return _describing(_plan_parts(job, data, parts), observe(data), tuple(warnings))
+
+
+def _plan_parts(job: _Job, data: Any, parts: Mapping[str, GeneCopies]) -> _Run:
+    unit = getattr(data, "unit", "population")
+    if len(parts) > MAX_PARTS:
+        raise DataError(
+            f"{_place_of(data)}: {len(parts):,} separate analyses are more than the {MAX_PARTS:,} "
+            f"allowed. Choose one with data.{unit}."
+        )
+    runs = [_plan(job, part) for part in parts.values()]
+    return _in_turn(job, data, [{unit: name} for name in parts], list(parts), runs, unit)
+
+
+def _plan_grid(job: _Job, data: Any) -> _Run:
+    points = [] if job.engine.handles_grids else _grid_points(job)
     if not points:
-        return _infer(_prepare(job, data), data, execution)
-    jobs = [_prepare(job.at(point), data) for point in points]
-    results = [_infer(each, data, execution.part(index)) for index, each in enumerate(jobs)]
-    provenance = Provenance(model=model, engine=engine, data=data, seed=execution.seed)
-    return attrs.evolve(_collect(points, results), provenance=provenance)
+        return functools.partial(_infer, _prepare(job, data), data)
+    runs: list[_Run] = [
+        functools.partial(_infer, _prepare(job.at(point), data), data) for point in points
+    ]
+    labels = [", ".join(f"{path}={value}" for path, value in point.items()) for point in points]
+    return _in_turn(job, data, points, labels, runs, "grid")
+
+
+def _in_turn(
+    job: _Job, data: Any, keys: list[dict[str, Any]], labels: list[str], runs: list[_Run], unit: str
+) -> _Run:
+    def run(execution: Execution) -> Result:
+        results = [each(execution.part(index)) for index, each in enumerate(runs)]
+        return _recorded(_collect(keys, labels, results, unit), job, data, execution)
+
+    return run
+
+
+def _describing(run: _Run, observed: Observed, warnings: tuple[str, ...]) -> _Run:
+    """Return the run that also gives the statistics of the data, and the warnings about them."""
+
+    def described(execution: Execution) -> Result:
+        result = run(execution)
+        routine = {name: each.value for name, each in measure(observed).items()}
+        return attrs.evolve(
+            result,
+            statistics=routine | dict(result.statistics),
+            warnings=(*warnings, *result.warnings),
+        )
+
+    return described
+
+
+def _place_of(data: Any) -> str:
+    source = data.source
+    if source is None:
+        return "data"
+    parts = {key: getattr(source, key, None) for key in ("population", "replicate", "locus")}
+    return ", ".join([str(source.path), *(f"{key} {name}" for key, name in parts.items() if name)])
 
 
 def _grid_points(job: _Job) -> list[dict[str, Any]]:
@@ -77,26 +170,29 @@ def _engines_accepting(model: Model, data: Any) -> list[str]:
 
 
 def _infer(job: _Job, data: Any, execution: Execution) -> Result:
-    result = job.engine.infer(job.model, data, execution)
+    return _recorded(job.engine.infer(job.model, data, execution), job, data, execution)
+
+
+def _recorded(result: Result, job: _Job, data: Any, execution: Execution) -> Result:
     provenance = Provenance(model=job.model, engine=job.engine, data=data, seed=execution.seed)
     return attrs.evolve(result, provenance=provenance)
 
 
-def _collect(points: list[dict[str, Any]], results: list[Result]) -> Result:
-    """Return the result that holds one part for each grid point, and a table of their means."""
-    labels = [", ".join(f"{path}={value}" for path, value in point.items()) for point in points]
+def _collect(
+    keys: list[dict[str, Any]], labels: list[str], results: list[Result], unit: str
+) -> Result:
+    """Return the result that holds the others as its parts, and a table of their means."""
     names = [name for name in results[0].estimates if all(name in r.estimates for r in results)]
     rows = [
-        (*point.values(), *(result.estimates[name].mean for name in names))
-        for point, result in zip(points, results, strict=True)
+        (*key.values(), *(result.estimates[name].mean for name in names))
+        for key, result in zip(keys, results, strict=True)
     ]
+    title = "Means at each grid point" if unit == "grid" else f"Means for each {unit}"
     parts = dict(zip(labels, results, strict=True))
     return Result(
-        tables={
-            "grid": Table(title="Means at each grid point", columns=(*points[0], *names), rows=rows)
-        },
+        tables={unit: Table(title=title, columns=(*keys[0], *names), rows=rows)},
         parts=parts,
-        statistics=results[0].statistics,
+        statistics=results[0].statistics if unit == "grid" else {},
         converged=all(result.converged for result in results),
         warnings=tuple(
             f"{label}: {text}" for label, part in parts.items() for text in part.warnings

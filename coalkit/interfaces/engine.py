@@ -20,6 +20,11 @@ class InferenceEngine(Component):
     kind: ClassVar[str] = "engine"
     #: If False, `run` calls `infer` once for each point of the grids, and collects the results.
     handles_grids: ClassVar[bool] = False
+    #: If False, `run` calls `infer` once for each replicate or locus of a file that has several.
+    handles_collections: ClassVar[bool] = False
+    #: If True, `run` calls `infer` once for each population, and refuses data that plainly are not
+    #: one genealogy of haplotypes sampled at one time.
+    assumes_one_genealogy: ClassVar[bool] = False
 
     @abc.abstractmethod
     def refusal(self, model: "Model", data: Any) -> str | None:

@@ -1,0 +1,226 @@
+"""A real sample as a batch of one, with the rule for missing data applied."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from coalkit.data.alignment import Alignment, Codes
+from coalkit.data.gene_copies import Alleles, GeneCopies
+from coalkit.data.samples import Samples, UndefinedError
+from coalkit.typing import Floats, Integers
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Observed(Samples):
+    """Any observed sample."""
+
+    data: GeneCopies
+
+    @property
+    def complete(self) -> "Observed":
+        """The same sample under complete deletion."""
+        return self
+
+    @property
+    def states(self) -> Integers:
+        """A row for each gene copy and a column for each site or locus that varies."""
+        raise NotImplementedError
+
+    @property
+    def num_states(self) -> int:
+        """Entries of `states` below this are states, and the others are missing."""
+        raise NotImplementedError
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences that say what was left out."""
+        return ()
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class ObservedAlleles(Observed):
+    data: Alleles
+
+    @functools.cached_property
+    def states(self) -> Integers:
+        return np.unique(self.data.alleles, return_inverse=True)[1][:, None]
+
+    @property
+    def num_states(self) -> int:
+        return int(self.states.max()) + 1
+
+    @property
+    def allele_counts(self) -> Integers:
+        return np.bincount(self.states[:, 0])[None]
+
+    @property
+    def repeats(self) -> Integers:
+        return self.data.alleles[None] if self.data.are_repeats else super().repeats
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class ObservedSequences(Observed):
+    """The columns of an alignment in which at least `min_calls` sequences have a plain state."""
+
+    data: Alignment
+    min_calls: int
+
+    @functools.cached_property
+    def complete(self) -> "ObservedSequences":
+        is_complete = (self._calls[self._is_used] == self.sample_size).all()
+        return self if is_complete else attrs.evolve(self, min_calls=self.sample_size)
+
+    @functools.cached_property
+    def columns(self) -> Integers:
+        """The columns of the alignment that are used and vary."""
+        return np.flatnonzero(self._is_used & ((self.data.column_counts > 0).sum(axis=1) > 1))
+
+    @functools.cached_property
+    def counts(self) -> Integers:
+        """The copies of each state (column) at each segregating site (row)."""
+        return self.data.column_counts[self.columns]
+
+    @functools.cached_property
+    def states(self) -> Codes:
+        return self.data.codes.take(self.columns, axis=1)
+
+    @property
+    def num_states(self) -> int:
+        return self.data.alphabet.missing_code
+
+    @property
+    def haplotypes(self) -> Codes:
+        """`states`, if each row is known to be one molecule."""
+        if not self.data.phased:
+            raise UndefinedError("needs haplotypes, and the genotypes are unphased")
+        return self.states
+
+    @property
+    def sites_used(self) -> int:
+        return int(self._is_used.sum()) + self.data.num_unlisted_sites
+
+    @property
+    def length(self) -> int:
+        if self.data.length is None:
+            raise UndefinedError("needs length, the number of sites surveyed (--length)")
+        if not self.sites_used:
+            raise UndefinedError("every site has missing data")
+        return self.sites_used
+
+    @functools.cached_property
+    def sfs(self) -> Integers:
+        """Only sites with two states, of which one is the outgroup's, are counted."""
+        if self.data.ancestral is None:
+            raise UndefinedError("needs an outgroup (data.outgroup)")
+        is_ancestral = self.data.ancestral[self.columns, None] == np.arange(self.num_states)
+        ancestral = (self.counts * is_ancestral).sum(axis=1)
+        derived = self.sample_size - ancestral[self.has_two_states & (ancestral > 0)]
+        return np.bincount(derived, minlength=self.sample_size + 1)[None]
+
+    @functools.cached_property
+    def folded_sfs(self) -> Integers:
+        """Each state of a site but its commonest counts as one mutation."""
+        rarer = np.sort(self.counts, axis=1)[:, :-1]
+        return np.bincount(rarer[rarer > 0], minlength=self.sample_size // 2 + 1)[None]
+
+    @property
+    def has_two_states(self) -> NDArray[np.bool_]:
+        return np.asarray((self.counts > 0).sum(axis=1) == 2)
+
+    @functools.cached_property
+    def segregating_sites(self) -> Integers:
+        return np.array([len(self.columns)])
+
+    @property
+    def singleton_sites(self) -> Integers:
+        return np.array([np.count_nonzero((self.counts > 1).sum(axis=1) < 2)])
+
+    @functools.cached_property
+    def mean_pairwise_differences(self) -> Floats:
+        """Tavaré's (5.1.3), with each site's own number of sequences."""
+        calls = self._calls[self.columns]
+        differing = calls**2 - (self.counts**2).sum(axis=1)
+        return np.array([(differing / (calls * (calls - 1))).sum()])
+
+    @property
+    def watterson_divisor(self) -> float:
+        if not len(self.columns):
+            return super().watterson_divisor
+        divisors = np.cumsum(1 / np.arange(1, self.sample_size))[self._calls[self.columns] - 2]
+        return float(1 / (1 / divisors).mean())
+
+    @functools.cached_property
+    def allele_counts(self) -> Integers:
+        if not self.sites_used:
+            raise UndefinedError("every site has missing data")
+        return np.array([list(self._copies_of_haplotypes.values())])
+
+    @functools.cached_property
+    def singletons_by_sequence(self) -> Integers:
+        totals = np.zeros(self.sample_size, np.int64)
+        for state in range(self.num_states):
+            alone = self.haplotypes.take(np.flatnonzero(self.counts[:, state] == 1), axis=1)
+            totals += (alone == state).sum(axis=1, dtype=np.uint32)
+        return totals[None]
+
+    @functools.cached_property
+    def mismatch(self) -> Floats:
+        return self._pair_totals[0][None]
+
+    @property
+    def mean_differences_by_haplotype(self) -> Floats:
+        """How far each haplotype of `allele_counts` is from a sequence drawn at random."""
+        return self._pair_totals[1]
+
+    def alignments(self) -> Iterator[Alignment]:
+        yield self.data
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        total = self.data.length or self.data.num_columns
+        num_incomplete = np.count_nonzero(self._calls < self.sample_size)
+        incomplete = f"{num_incomplete:,} of {total:,} sites have a gap, N or ambiguity code"
+        if not num_incomplete:
+            return ("No site has missing data.",)
+        if self.min_calls == self.sample_size:
+            return (f"Complete deletion: {incomplete}, and were dropped from every statistic.",)
+        return (
+            f"Pairwise deletion: {incomplete}. The counts of sites, π, θ from sites and F_ST use "
+            f"the sequences that each site has, dropping {total - self.sites_used:,} sites with "
+            "fewer than two. Haplotypes, spectra and tests use only the complete sites.",
+        )
+
+    @functools.cached_property
+    def _calls(self) -> Integers:
+        return np.asarray(self.data.column_counts.sum(axis=1))
+
+    @property
+    def _is_used(self) -> NDArray[np.bool_]:
+        return self._calls >= self.min_calls
+
+    @functools.cached_property
+    def _copies_of_haplotypes(self) -> Counter[bytes]:
+        return Counter(map(bytes, self.haplotypes))
+
+    @functools.cached_property
+    def _pair_totals(self) -> tuple[Floats, Floats]:
+        from coalkit.data.pairs import mismatch_of
+
+        if self.complete is not self:
+            raise UndefinedError("needs complete sites")
+        copies = self.allele_counts[0]
+        distinct = np.frombuffer(b"".join(self._copies_of_haplotypes), np.uint8)
+        return mismatch_of(distinct.reshape(len(copies), -1), copies, self.num_states)
+
+
+def observe(data: Any) -> Observed:
+    """Return an alignment or a set of alleles as statistics see it."""
+    if isinstance(data, Alleles):
+        return ObservedAlleles(data=data, sample_size=data.sample_size)
+    min_calls = data.sample_size if data.missing == "complete" else 2
+    return ObservedSequences(data=data, sample_size=data.sample_size, min_calls=min_calls)

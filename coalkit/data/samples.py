@@ -1,0 +1,109 @@
+"""What statistics see: a batch of samples, observed or simulated.
+
+Each property has a row for each sample, and is built when a statistic first asks for it. So a
+simulation of segregating sites never builds a haplotype.
+"""
+
+import functools
+from collections.abc import Iterator
+from typing import NoReturn
+
+import attrs
+import numpy as np
+
+from coalkit.data.alignment import Alignment
+from coalkit.data.genealogy import Genealogies
+from coalkit.typing import Floats, Integers
+
+
+class UndefinedError(Exception):
+    """A statistic has no value for these samples. The message says why."""
+
+
+class InapplicableError(UndefinedError):
+    """A statistic has no meaning for this kind of data."""
+
+
+def _lacks(what: str) -> NoReturn:
+    raise InapplicableError(f"needs {what}")
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Samples:
+    """`count` samples of one size. A subclass gives the properties that its kind of data has."""
+
+    sample_size: int
+    count: int = 1
+
+    @property
+    def genealogies(self) -> Genealogies:
+        _lacks("a simulated genealogy")
+
+    @property
+    def sites_used(self) -> int:
+        _lacks("sequences")
+
+    @property
+    def length(self) -> int:
+        """`sites_used`, if the invariant sites are among them. Per-site figures divide by this."""
+        _lacks("sequences")
+
+    @property
+    def sfs(self) -> Integers:
+        """The number of sites with 0, 1, ..., sample_size copies of the derived state."""
+        _lacks("sequences")
+
+    @functools.cached_property
+    def folded_sfs(self) -> Integers:
+        """The number of mutations with 0, 1, ..., sample_size // 2 copies of the rarer state."""
+        copies = np.arange(self.sample_size // 2 + 1)
+        opposite = self.sample_size - copies
+        return self.sfs[:, copies] + self.sfs[:, opposite] * (opposite > copies)
+
+    @functools.cached_property
+    def segregating_sites(self) -> Integers:
+        return np.asarray(self.sfs.sum(axis=1))
+
+    @property
+    def singleton_sites(self) -> Integers:
+        """The number of sites at which every state but the commonest is in one sequence alone."""
+        return self.folded_sfs[:, 1]
+
+    @functools.cached_property
+    def mean_pairwise_differences(self) -> Floats:
+        return self.folded_sfs @ differing_share(self.sample_size)[: self.sample_size // 2 + 1]
+
+    @property
+    def watterson_divisor(self) -> float:
+        """The number of segregating sites that is expected for each unit of theta."""
+        return float((1 / np.arange(1, self.sample_size)).sum())
+
+    @property
+    def allele_counts(self) -> Integers:
+        """The copies of each haplotype or allele, in any order and padded with zeros."""
+        _lacks("haplotypes")
+
+    @property
+    def singletons_by_sequence(self) -> Integers:
+        """For each sequence, the number of sites at which no other has its state."""
+        _lacks("sequences")
+
+    @property
+    def mismatch(self) -> Floats:
+        """The share of the pairs of sequences that differ at 0, 1, 2, ... sites (Tavaré, 5.2.3)."""
+        _lacks("sequences")
+
+    @property
+    def repeats(self) -> Integers:
+        """The number of repeats in each gene copy."""
+        _lacks("microsatellites")
+
+    def alignments(self) -> Iterator[Alignment]:
+        """Yield the haplotypes of each sample, for what the other properties cannot tell."""
+        _lacks("sequences")
+
+
+def differing_share(sample_size: int) -> Floats:
+    """Return the share of pairs that differ where a state has 0, ..., sample_size copies."""
+    copies = np.arange(sample_size + 1)
+    return 2 * copies * (sample_size - copies) / (sample_size * (sample_size - 1))

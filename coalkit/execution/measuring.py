@@ -1,0 +1,90 @@
+"""Evaluate statistics on an observed sample, keeping the reason for each that has no value."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import attrs
+
+from coalkit.data.observed import Observed, observe
+from coalkit.data.samples import InapplicableError, UndefinedError
+from coalkit.interfaces.statistic import Statistic
+from coalkit.registry import installed
+
+
+@attrs.frozen(kw_only=True)
+class Measurement:
+    """One statistic of one sample."""
+
+    label: str
+    value: float | None = None
+    sd: float | None = None
+    #: Why there is no value.
+    reason: str = ""
+    #: False if the statistic has no meaning for this kind of data.
+    applies: bool = True
+
+
+def installed_statistics(*, routine_only: bool = False) -> dict[str, Statistic]:
+    """Return each statistic that needs no setting, by name."""
+    classes: dict[str, Any] = installed().of_kind(Statistic.kind)
+    return {
+        name: each()
+        for name, each in classes.items()
+        if (each.is_routine or not routine_only)
+        and all(field.default is not attrs.NOTHING for field in attrs.fields(each))
+    }
+
+
+def measure(
+    data: Any, statistics: Mapping[str, Statistic] | None = None, *, with_sd: bool = False
+) -> dict[str, Measurement]:
+    """Return the statistics that are single numbers, each followed by its value per site.
+
+    `data` is an alignment, a set of alleles, or either as `observe` gives it. The default
+    statistics are those that every result holds.
+    """
+    observed = data if isinstance(data, Observed) else observe(data)
+    chosen = installed_statistics(routine_only=True) if statistics is None else statistics
+    measurements = {}
+    for name, statistic in chosen.items():
+        view = observed if statistic.tolerates_missing else observed.complete
+        if not statistic.is_curve:
+            measurements[name] = _measure_one(statistic, statistic.label or name, view, with_sd)
+            if statistic.per_site_name:
+                measurements[statistic.per_site_name] = _per_site(measurements[name], view)
+    return measurements
+
+
+def _measure_one(
+    statistic: Statistic, label: str, observed: Observed, with_sd: bool
+) -> Measurement:
+    try:
+        value = statistic.values(observed)[0].item()
+    except UndefinedError as error:
+        applies = not isinstance(error, InapplicableError)
+        return Measurement(label=label, reason=str(error), applies=applies)
+    if not math.isfinite(value):
+        return Measurement(label=label, reason=statistic.undefined_reason)
+    has_sd = with_sd and statistic.provides("sd")
+    sd = _if_defined(lambda: statistic.sd(observed)) if has_sd else None
+    return Measurement(label=label, value=value, sd=sd)
+
+
+def _per_site(per_locus: Measurement, observed: Observed) -> Measurement:
+    label = f"{per_locus.label}, per site"
+    if per_locus.value is None:
+        return attrs.evolve(per_locus, label=label)
+    try:
+        length = observed.length
+    except UndefinedError as error:
+        return Measurement(label=label, reason=str(error))
+    sd = per_locus.sd and per_locus.sd / length
+    return Measurement(label=label, value=per_locus.value / length, sd=sd)
+
+
+def _if_defined(compute: Callable[[], float]) -> float | None:
+    try:
+        return float(compute())
+    except UndefinedError:
+        return None

@@ -1,0 +1,21 @@
+"""Checks of the data. A name here is what `data.allow` takes."""
+
+from coalkit import Registry, hookimpl
+from coalkit_plugins.statistics.checks import sampling, sequences
+from coalkit_plugins.statistics.checks.misalignment import Misalignment
+from coalkit_plugins.statistics.checks.recombination import Recombination
+
+
+@hookimpl
+def coalkit_register(registry: Registry) -> None:
+    registry.add("phase", sequences.Phase)
+    registry.add("contigs", sampling.Contigs)
+    registry.add("heterozygotes", sequences.Heterozygotes)
+    registry.add("misalignment", Misalignment)
+    registry.add("dates", sampling.Dates)
+    registry.add("recombination", Recombination)
+    registry.add("length", sequences.Length)
+    registry.add("missing_data", sequences.MissingData)
+    registry.add("variation", sequences.Variation)
+    registry.add("collapsed", sampling.Collapsed)
+    registry.add("structure", sampling.Structure)

@@ -1,0 +1,140 @@
+"""Are the rows haplotypes, and is there enough in them?"""
+
+import math
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+
+from coalkit import Alignment, Finding, Integers, ObservedSequences
+from coalkit_plugins.statistics.checks.base import SequenceCheck, listing
+
+_MAX_CHANCE = 1e-4
+
+
+@attrs.frozen(kw_only=True)
+class Phase(SequenceCheck):
+    """Refuses unphased genotypes, whose rows are not haplotypes."""
+
+    def examine_sequences(self, data: Alignment, observed: ObservedSequences) -> Iterator[Finding]:
+        if not data.phased:
+            yield Finding(
+                "The genotypes are unphased (0/1, not 0|1), so the haplotypes are unknown, and "
+                "only statistics that need no phase can be given. For the rest, and for inference, "
+                "phase them first, with SHAPEIT or Beagle, say.",
+                refuses=True,
+                can_be_allowed=False,
+            )
+
+
+@attrs.frozen(kw_only=True)
+class Heterozygotes(SequenceCheck):
+    """Refuses ambiguity codes that stand for heterozygotes rather than for doubtful reads.
+
+    A doubtful read falls anywhere. A heterozygote falls where the sample has both its bases.
+    """
+
+    def examine_sequences(self, data: Alignment, observed: ObservedSequences) -> Iterator[Finding]:
+        columns, codes = _incomplete_columns(data)
+        allowed, counts = data.alphabet.allowed, data.column_counts
+        pair_codes = [
+            x for x in np.flatnonzero(allowed.sum(axis=1) == 2) if x > observed.num_states
+        ]
+        total, supported, expected = 0, 0, 0.0
+        carriers = np.zeros(data.sample_size, bool)
+        for code in pair_codes if codes.max(initial=0) > observed.num_states else []:
+            is_code, either = codes == code, counts[:, allowed[code]]
+            uses, has_both = is_code.sum(axis=0), (either[:, 0] > 0) & (either[:, 1] > 0)
+            weights = either.sum(axis=1) / max(either.sum(), 1)
+            chance = weights @ has_both + (uses.sum() - 1) * (weights @ weights)
+            total += uses.sum()
+            supported += uses @ (has_both[columns] | (uses > 1))
+            expected += uses.sum() * min(chance, 1) if either.any() else uses.sum()
+            carriers |= is_code.any(axis=1)
+        names = listing([data.labels[row] for row in np.flatnonzero(carriers)], most=3)
+        fix = "Phase them first, with PHASE, say, so that each row is one haplotype."
+        if supported >= 3 and _poisson_tail_bound(supported, expected) < _MAX_CHANCE:
+            yield Finding(
+                f"The sequences look like unphased diploids: {supported:,} of their {total:,} "
+                f"two-base ambiguity codes fall at sites that vary by just those bases (in "
+                f"{names}), as heterozygotes do. {fix}",
+                refuses=True,
+            )
+        elif total >= 5:
+            yield Finding(
+                f"There are {total:,} two-base ambiguity codes (in {names}), which are taken for "
+                f"doubtful reads. Are they heterozygotes? {fix}"
+            )
+
+
+@attrs.frozen(kw_only=True)
+class Length(SequenceCheck):
+    """Asks for the number of sites surveyed when the file does not tell it."""
+
+    def examine_sequences(self, data: Alignment, observed: ObservedSequences) -> Iterator[Finding]:
+        if data.length is None:
+            yield Finding(
+                "The data list only variable sites, so there are no per-site figures. For those, "
+                "give length, the number of sites surveyed (--length, or data.length)."
+            )
+        elif data.length >= 20 and observed.segregating_sites[0] > 0.9 * data.length:
+            yield Finding(
+                "Nearly every site varies. If the file holds only variable sites, per-site figures "
+                "are far too large: give length, the number of sites surveyed."
+            )
+
+
+@attrs.frozen(kw_only=True)
+class MissingData(SequenceCheck):
+    """Names the sequences that alone cost the statistics many sites."""
+
+    def examine_sequences(self, data: Alignment, observed: ObservedSequences) -> Iterator[Finding]:
+        _, codes = _incomplete_columns(data)
+        if not codes.size:
+            return
+        labels, owner = np.unique(data.labels, return_inverse=True)
+        is_missing = codes >= observed.num_states
+        first_owner = owner[is_missing.argmax(axis=0)]
+        is_alone = is_missing.sum(axis=0) <= np.bincount(owner)[first_owner]
+        is_alone[is_alone] = ~(
+            is_missing[:, is_alone] & (owner[:, None] != first_owner[is_alone])
+        ).any(axis=0)
+        costs = np.bincount(first_owner[is_alone], minlength=len(labels))
+        costly = np.flatnonzero(costs >= min(max(5, 0.05 * data.num_columns), 100))
+        advice = "" if data.missing == "pairwise" else ", or set data.missing to pairwise"
+        if costly.size:
+            worst = [f"{labels[x]} ({costs[x]:,})" for x in costly[np.argsort(-costs[costly])]]
+            yield Finding(
+                f"Many sites are incomplete because of one sequence alone: {listing(worst)}. "
+                f"To keep those sites in the statistics, remove the sequence{advice}."
+            )
+        elif codes.shape[1] > data.num_columns / 2:
+            yield Finding(
+                f"{codes.shape[1]:,} of the {data.num_columns:,} columns have missing data. To "
+                f"keep more in the statistics, remove the least complete sequences{advice}."
+            )
+
+
+@attrs.frozen(kw_only=True)
+class Variation(SequenceCheck):
+    """Warns that data with no variation cannot bound theta from below."""
+
+    def examine_sequences(self, data: Alignment, observed: ObservedSequences) -> Iterator[Finding]:
+        if not ((data.column_counts > 0).sum(axis=1) > 1).any():
+            yield Finding(
+                "There is no variation, so the data bound θ only from above. The lower end of any "
+                "interval for θ is the prior's."
+            )
+
+
+def _incomplete_columns(data: Alignment) -> tuple[Integers, Integers]:
+    columns = np.flatnonzero(data.column_counts.sum(axis=1) < data.sample_size)
+    return columns, data.codes.take(columns, axis=1)
+
+
+def _poisson_tail_bound(count: int, mean: float) -> float:
+    """Return a close upper bound on P(X >= count), by a geometric series."""
+    if mean >= count:
+        return 1.0
+    log_term = count * math.log(max(mean, 1e-300)) - mean - math.lgamma(count + 1)
+    return math.exp(log_term) / (1 - mean / (count + 1))

@@ -1,0 +1,166 @@
+"""Association between sites, and the recombination that it implies."""
+
+import functools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from coalkit import (
+    TAVARE_2004,
+    Citation,
+    Figure,
+    Floats,
+    InapplicableError,
+    Integers,
+    Observed,
+    ObservedSequences,
+    Result,
+    Samples,
+    Statistic,
+    Table,
+)
+from coalkit_plugins.statistics.site_pairs import Measure, TwoStateSites
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_HUDSON_KAPLAN = (
+    "Hudson RR, Kaplan NL (1985). Statistical properties of the number of recombination events in "
+    "the history of a sample of DNA sequences. Genetics 111, 147–164."
+)
+_MOST_PAIRS_LISTED = 10_000
+_MOST_SITES_SHOWN = 100
+_MEASURES: tuple[Measure, ...] = ("d_prime", "r_squared", "d_squared")
+
+
+def _conflicts(sites: TwoStateSites) -> Iterator[tuple[slice, NDArray[np.bool_]]]:
+    """Yield, in blocks of sites, which earlier sites each one shows four gametes with."""
+    for rows, shared in sites.blocks(lower=True):
+        conflicts = sites.has_four_gametes(rows, shared)
+        conflicts[:, rows] = np.tril(conflicts[:, rows], -1)
+        yield rows, conflicts
+
+
+@attrs.frozen(kw_only=True)
+class FourGametePairs(Statistic):
+    """The number of pairs of two-state sites that show all four combinations.
+
+    One such pair means recombination or a repeated mutation: no gene tree fits.
+    """
+
+    label = "Pairs of sites with four gametes"
+    citations = (Citation(_HUDSON_KAPLAN, "the four-gamete test"),)
+
+    def compute(self, samples: Samples) -> Integers:
+        each = TwoStateSites.of_each(samples, min_copies=2)
+        return np.array([sum(np.count_nonzero(x) for _, x in _conflicts(s)) for s in each])
+
+    def details(self, observed: Observed, num_simulations: int, rng: np.random.Generator) -> Result:
+        (sites,) = TwoStateSites.of_each(observed, min_copies=2)
+        pairs: list[tuple[float, float]] = []
+        for rows, conflicts in _conflicts(sites):
+            later, earlier = (each[:_MOST_PAIRS_LISTED] for each in np.nonzero(conflicts))
+            first, second = sites.positions[earlier], sites.positions[rows][later]
+            pairs += zip(first.tolist(), second.tolist(), strict=True)
+            if len(pairs) > _MOST_PAIRS_LISTED:
+                break
+        caption = "Each needs recombination or a repeated mutation, so infinite sites do not fit."
+        if len(pairs) >= _MOST_PAIRS_LISTED:
+            caption += f" Only the first {_MOST_PAIRS_LISTED:,} pairs are listed."
+        table = Table(
+            title="Pairs of sites that fail the four-gamete test",
+            columns=("first site", "second site"),
+            rows=sorted(pairs[:_MOST_PAIRS_LISTED]),
+            caption=caption,
+        )
+        return Result(tables={"four-gametes": table} if pairs else {})
+
+
+@attrs.frozen(kw_only=True)
+class MinRecombinations(Statistic):
+    """The fewest recombinations that the four-gamete test demands, if no site mutated twice."""
+
+    label = "Fewest recombinations, Rm"
+    citations = (Citation(_HUDSON_KAPLAN, "Rm"),)
+
+    def compute(self, samples: Samples) -> Integers:
+        return np.array([_rm(sites) for sites in TwoStateSites.of_each(samples, min_copies=2)])
+
+
+def _rm(sites: TwoStateSites) -> int:
+    # Cutting as far to the right as possible gives the most intervals that do not overlap.
+    count = last_cut = 0
+    for rows, conflicts in _conflicts(sites):
+        for site, earlier in enumerate(conflicts, start=rows.start):
+            if earlier[last_cut:].any():
+                count, last_cut = count + 1, site
+    return count
+
+
+@attrs.frozen(kw_only=True)
+class MeanRSquared(Statistic):
+    """The mean of r² over all pairs of two-state sites, which is Kelly's ZnS."""
+
+    label = "Mean r² between sites"
+    undefined_reason = "fewer than two sites have exactly two states"
+    citations = (Citation(TAVARE_2004, "the measures D′, r² and d² of linkage disequilibrium"),)
+
+    def compute(self, samples: Samples) -> Floats:
+        return np.array([_mean_r_squared(sites) for sites in TwoStateSites.of_each(samples)])
+
+    def details(self, observed: Observed, num_simulations: int, rng: np.random.Generator) -> Result:
+        if not isinstance(observed, ObservedSequences):
+            raise InapplicableError("needs sequences")
+        sites = TwoStateSites.of(observed, most=_MOST_SITES_SHOWN)
+        if len(sites) < 2:
+            return Result()
+        ((rows, shared),) = sites.blocks(lower=False)
+        matrices = [sites.measure(each, rows, shared) for each in _MEASURES]
+        i, j = np.triu_indices(len(sites), 1)
+        columns = [sites.positions[i], sites.positions[j], *(x[i, j] for x in matrices)]
+        columns.append(matrices[-1][j, i])
+        title, caption = "Linkage disequilibrium", "D′ is positive if the rarer states go together."
+        if len(sites) < observed.has_two_states.sum():
+            caption += f" Only the {len(sites)} sites with the most even frequencies are shown."
+        table = Table(
+            title=title,
+            columns=("site A", "site B", "D′", "r²", "d² (A focal)", "d² (B focal)"),
+            rows=list(zip(*(each.tolist() for each in columns), strict=True)),
+            caption=caption,
+        )
+        draw = functools.partial(_draw, sites.positions, np.abs(matrices[0]), matrices[1])
+        figure = Figure(title=title, draw=draw, caption=caption)
+        return Result(tables={"linkage": table}, figures={"linkage": figure})
+
+
+def _mean_r_squared(sites: TwoStateSites) -> float:
+    total = 0.0
+    for rows, shared in sites.blocks(lower=True):
+        values = sites.measure("r_squared", rows, shared)
+        total += values[:, : rows.start].sum() + np.tril(values[:, rows], -1).sum()
+    return total / (len(sites) * (len(sites) - 1) / 2) if len(sites) > 1 else np.nan
+
+
+def _draw(
+    positions: Integers | Floats,
+    d_prime: Floats,
+    r_squared: Floats,
+    figure: "matplotlib.figure.Figure",
+) -> None:
+    matrix, decay = figure.subplots(1, 2)
+    i, j = np.triu_indices(len(positions), 1)
+    both = np.tril(d_prime, -1) + np.triu(r_squared, 1)
+    np.fill_diagonal(both, np.nan)
+    image = matrix.imshow(both, vmin=0, vmax=1, cmap="Blues", interpolation="none")
+    ticks = np.unique(np.linspace(0, len(positions) - 1, 4).round().astype(int))
+    labels = [f"{position:.10g}" for position in positions[ticks].round(4)]
+    matrix.set_xticks(ticks, labels)
+    matrix.set_yticks(ticks, labels)
+    matrix.set(xlabel="site (r² above, |D′| below)")
+    matrix.grid(False)
+    figure.colorbar(image, ax=matrix, ticks=[0, 0.5, 1])
+    decay.plot(positions[j] - positions[i], r_squared[i, j], ".", alpha=0.4, rasterized=True)
+    decay.set(xlabel="distance between sites", ylabel="r²", ylim=(-0.03, 1.03))

@@ -1,0 +1,178 @@
+"""The distribution of pairwise differences, and how well a sudden expansion fits it.
+
+The expansion is Rogers': from theta_0 to a size without limit, tau differences ago. A pair then
+differs by a Poisson number of mean tau, plus a geometric number of mean theta_0.
+"""
+
+import functools
+import math
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+import coalkit
+from coalkit import (
+    Citation,
+    Figure,
+    Floats,
+    Model,
+    Null,
+    Observed,
+    Result,
+    Samples,
+    Significance,
+    Statistic,
+    Table,
+)
+from coalkit_plugins.statistics.nulls import GivenSites
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+_ROGERS = Citation(
+    "Rogers AR (1995). Genetic evidence for a Pleistocene population explosion. "
+    "Evolution 49, 608–615.",
+    "the moment estimate of τ",
+)
+
+
+def fit_expansion(mismatch: Floats) -> tuple[Floats, Floats]:
+    """Return tau and theta_0 for each row, from its mean and variance; NaN if nothing varies."""
+    differences = np.arange(mismatch.shape[1], dtype=float)
+    mean = mismatch @ differences
+    variance = mismatch @ differences**2 - mean**2
+    theta = np.minimum(np.sqrt(np.maximum(variance - mean, 0)), mean)
+    return np.where(mean > 0, mean - theta, np.nan), theta
+
+
+def expansion_curve(tau: Floats, theta: Floats, width: int) -> Floats:
+    """Return, in a row for each expansion, the chances of 0, ..., width − 1 differences."""
+    differences = np.arange(width)[:, None]
+    log_factorials = np.array([math.lgamma(each + 1) for each in range(width)])[:, None]
+    curve = np.exp(differences * np.log(np.maximum(tau, 1e-300)) - tau - log_factorials)
+    curve /= 1 + theta
+    ratio = theta / (1 + theta)
+    for count in range(1, width):
+        curve[count] += ratio * curve[count - 1]
+    return np.asarray(curve.T)
+
+
+@attrs.frozen
+class FittedExpansion(Null):
+    """A parametric bootstrap, in which each simulated sample gets a fit of its own."""
+
+    def describe(self, model: Model) -> str:
+        return "the fitted sudden expansion, given the number of segregating sites"
+
+    def simulate(
+        self, observed: Observed, model: Model, count: int, rng: np.random.Generator
+    ) -> Samples:
+        (tau,), (theta,) = fit_expansion(observed.mismatch)
+        standard, size = Model(), observed.sample_size
+        before = standard.genealogy.sample(size, standard.demography, count, rng)
+        after = attrs.evolve(before, times=(before.times > 0) * tau + before.times * theta)
+        return coalkit.MutatedGenealogies.given_sites(after, observed.segregating_sites[0], rng)
+
+
+_FIT = Significance(FittedExpansion(), "upper", "p_expansion")
+
+
+@attrs.frozen(kw_only=True)
+class Mismatch(Statistic):
+    """The share of pairs of sequences that differ at 0, 1, 2, ... sites."""
+
+    is_curve = True
+    first_index = 0
+
+    def compute(self, samples: Samples) -> Floats:
+        return samples.mismatch
+
+    def details(self, observed: Observed, num_simulations: int, rng: np.random.Generator) -> Result:
+        shares = self.values(observed)
+        tau, theta = fit_expansion(shares)
+        if np.isnan(tau[0]):
+            return Result()
+        width = shares.shape[1]
+        curves = {
+            "observed": shares[0],
+            "constant size": expansion_curve(0 * tau, tau + theta, width)[0],
+            "sudden expansion": expansion_curve(tau, theta, width)[0],
+        }
+        title = "Mismatch distribution"
+        caption = (
+            f"The expansion has τ = {tau[0]:.3g} and θ before it {theta[0]:.3g}. "
+            "One genealogy at constant size is usually far more ragged than the mean curve."
+        )
+        rows = list(zip(range(width), *(each.tolist() for each in curves.values()), strict=True))
+        table = Table(title=title, columns=("differences", *curves), rows=rows, caption=caption)
+        figure = Figure(title=title, draw=functools.partial(_draw, curves), caption=caption)
+        return Result(tables={"mismatch": table}, figures={"mismatch": figure})
+
+
+@attrs.frozen(kw_only=True)
+class Tau(Statistic):
+    """The age of a sudden expansion in differences, 2μt for the locus, by the method of moments."""
+
+    label = "Age of expansion, τ"
+    min_sample_size = 3
+    citations = (_ROGERS,)
+
+    def compute(self, samples: Samples) -> Floats:
+        return fit_expansion(samples.mismatch)[0]
+
+
+@attrs.frozen(kw_only=True)
+class SquaredDeviations(Statistic):
+    """The squared distance of the mismatch distribution from the fitted expansion's."""
+
+    label = "Mismatch SSD"
+    min_sample_size = 3
+    tests = (_FIT,)
+    citations = (
+        Citation(
+            "Schneider S, Excoffier L (1999). Estimation of past demographic parameters from the "
+            "distribution of pairwise differences when the mutation rates vary among sites. "
+            "Genetics 152, 1079–1089.",
+            "the bootstrap test of SSD",
+        ),
+    )
+
+    def compute(self, samples: Samples) -> Floats:
+        shares = samples.mismatch
+        width = shares.shape[1]
+        gaps = shares - expansion_curve(*fit_expansion(shares), width)
+        # The sum stops at each sample's own greatest difference, however wide its batch is.
+        gaps *= np.arange(width) < width - (shares[:, ::-1] > 0).argmax(axis=1)[:, None]
+        return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
+
+
+@attrs.frozen(kw_only=True)
+class Raggedness(Statistic):
+    """The sum of the squared steps of the mismatch distribution. It is small after growth."""
+
+    label = "Raggedness"
+    min_sample_size = 3
+    tests = (Significance(GivenSites(), "lower"), _FIT)
+    citations = (
+        Citation(
+            "Harpending HC (1994). Signature of ancient population growth in a low-resolution "
+            "mitochondrial DNA mismatch distribution. Human Biology 66, 591–600.",
+            "raggedness",
+        ),
+    )
+
+    def compute(self, samples: Samples) -> Floats:
+        steps = np.diff(samples.mismatch, axis=1, append=0)
+        return np.where(samples.segregating_sites > 0, np.einsum("ij,ij->i", steps, steps), np.nan)
+
+
+def _draw(curves: dict[str, Floats], figure: "matplotlib.figure.Figure") -> None:
+    axes = figure.subplots()
+    (label, observed), *fits = curves.items()
+    axes.stairs(observed, np.arange(len(observed) + 1) - 0.5, fill=True, label=label)
+    for index, (label, curve) in enumerate(fits, start=1):
+        axes.plot(curve, color=f"C{index}", linestyle="-" if index == 1 else "--", label=label)
+    axes.locator_params(axis="x", integer=True)
+    axes.set(xlabel="differences", ylabel="share of pairs")
+    axes.legend()

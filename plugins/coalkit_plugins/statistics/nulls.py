@@ -1,0 +1,58 @@
+"""The hypotheses under which P values are simulated.
+
+Neither plugs in an estimate of theta, which makes the P value of Fu's Fs too small (Fu, 1997).
+"""
+
+import attrs
+import numpy as np
+
+import coalkit
+from coalkit import Integers, Model, Null, Observed, Samples, installed, theory
+
+
+@attrs.frozen
+class GivenSites(Null):
+    """The model's genealogies, each with the observed number of segregating sites.
+
+    This conditions exactly on that number when theta has the scale-free prior 1 / theta.
+    """
+
+    def describe(self, model: Model) -> str:
+        law, history = (installed().name_of(type(x)) for x in (model.genealogy, model.demography))
+        values = attrs.asdict(model.genealogy) | attrs.asdict(model.demography)
+        settings = "".join(f", {key} {value}" for key, value in values.items())
+        return (
+            f"the neutral coalescent (genealogy {law}, demography {history}{settings}) with "
+            "infinite sites and no recombination, given the number of segregating sites"
+        )
+
+    def simulate(
+        self, observed: Observed, model: Model, count: int, rng: np.random.Generator
+    ) -> Samples:
+        genealogies = model.genealogy.sample(observed.sample_size, model.demography, count, rng)
+        num_sites = observed.segregating_sites[0]
+        return coalkit.MutatedGenealogies.given_sites(genealogies, num_sites, rng)
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class _AlleleSamples(Samples):
+    _counts: Integers
+
+    @property
+    def allele_counts(self) -> Integers:
+        return self._counts
+
+
+@attrs.frozen
+class GivenAlleles(Null):
+    """Ewens' formula given the number of alleles, which is free of theta (Tavaré, eq. 3.7.6)."""
+
+    def describe(self, model: Model) -> str:
+        return "Ewens' sampling formula (neutral, constant size), given the number of alleles"
+
+    def simulate(
+        self, observed: Observed, model: Model, count: int, rng: np.random.Generator
+    ) -> Samples:
+        law = theory.allele_counts(observed.sample_size, observed.allele_counts.shape[1])
+        counts = law.rvs(count, rng)
+        return _AlleleSamples(sample_size=observed.sample_size, count=count, counts=counts)

@@ -1,0 +1,170 @@
+"""What stops an engine that assumes one genealogy, and what must not."""
+
+from pathlib import Path
+
+import attrs
+import msprime
+import numpy as np
+import pytest
+
+import coalkit
+from coalkit_plugins.statistics.checks.recombination import recombination_p_value
+
+DATA = Path(__file__).parents[1] / "data"
+
+
+@attrs.frozen(kw_only=True)
+class Indifferent(coalkit.InferenceEngine):
+    def refusal(self, model, data):
+        return None
+
+    def infer(self, model, data, execution):
+        return coalkit.Result()
+
+
+@attrs.frozen(kw_only=True)
+class OneGenealogy(Indifferent):
+    assumes_one_genealogy = True
+
+
+def infer(data):
+    return OneGenealogy().run(coalkit.Model(), data, seed=1)
+
+
+def simulated(seed, *, size=30, length=1000, theta=30.0, rho=0.0):
+    """Return an alignment under JC69, with theta and rho for the whole locus."""
+    ancestry = msprime.sim_ancestry(
+        size,
+        ploidy=1,
+        population_size=1,
+        sequence_length=length,
+        recombination_rate=rho / 2 / length,
+        random_seed=seed,
+    )
+    mutated = msprime.sim_mutations(ancestry, rate=theta / 2 / length, random_seed=seed)
+    background = "".join(np.random.default_rng(seed).choice(list("ACGT"), length))
+    rows = mutated.alignments(reference_sequence=background)
+    return coalkit.Alignment.from_sequences({f"s{i}": row for i, row in enumerate(rows)})
+
+
+def with_row(alignment, row, change):
+    codes = alignment.codes.copy()
+    codes[row] = change(codes[row])
+    return attrs.evolve(alignment, codes=codes)
+
+
+def test_every_engine_gets_the_statistics_of_the_data():
+    data = coalkit.read(DATA / "cases" / "missing_data.fasta")
+    statistics = Indifferent().run(coalkit.Model(), data).statistics
+    assert (statistics["sites_used"], statistics["haplotypes"]) == (48, 4)
+    assert statistics["fus_fs"] == pytest.approx(0.118536, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "name", ["beast/small", "beast/medium", "cases/missing_data", "cases/four_gametes"]
+)
+def test_sound_files_pass_without_a_warning(name):
+    assert infer(coalkit.read(DATA / f"{name}.fasta")).warnings == ()
+
+
+@pytest.mark.parametrize("theta", [1, 30, 300, 10_000])
+def test_one_genealogy_passes_however_saturated(theta):
+    """Each alignment is falsely refused with a chance under 0.001: under 0.04 for all 40."""
+    for seed in range(1, 11):
+        infer(simulated(seed, length=300, theta=theta))
+
+
+@pytest.mark.parametrize(
+    "rows", [["A", "C"], ["NN", "NN", "NN"], ["N" * 50] * 8, ["RY", "YR"], ["A"]]
+)
+def test_tiny_and_empty_alignments_pass(rows):
+    infer(coalkit.Alignment.from_sequences({str(i): row for i, row in enumerate(rows)}))
+
+
+def test_no_variation_bounds_theta_only_from_above():
+    (warning,) = infer(coalkit.read(DATA / "cases" / "no_variation.fasta")).warnings
+    assert "only from above" in warning
+
+
+def test_a_refusal_is_a_warning_to_other_engines_and_when_allowed():
+    data = coalkit.read(DATA / "cases" / "unaligned.fasta")
+    with pytest.raises(coalkit.DataError, match=r"unaligned.fasta: .*snail05.*\[misalignment\]"):
+        infer(data)
+    assert "snail05" in Indifferent().run(coalkit.Model(), data).warnings[0]
+    assert "snail05" in infer(attrs.evolve(data, allow=("misalignment",))).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda row: np.roll(row, -7), "shifted by 7"),
+        (lambda row: np.r_[row[:940], row[941:], 0], "shifted by 1 near site 9"),
+        (lambda row: 3 - row[::-1], "reverse-complemented"),
+    ],
+)
+def test_a_misaligned_sequence_is_named(change, message):
+    with pytest.raises(coalkit.DataError, match=rf"s4 \({message}"):
+        infer(with_row(simulated(1), 4, change))
+
+
+def test_a_distant_sequence_is_only_suspect():
+    rng = np.random.default_rng(1)
+    data = with_row(simulated(1, theta=3), 4, lambda row: (row + (rng.random(1000) < 0.2)) % 4)
+    assert "s4 alone differs" in infer(data).warnings[0]
+
+
+def test_recombination_is_refused():
+    with pytest.raises(coalkit.DataError, match=r"recombination.*\[recombination\]"):
+        infer(simulated(1, theta=50, rho=100))
+
+
+def test_recurrent_mutation_does_not_pass_for_recombination():
+    """Valid P values put over 13 of 100 at or below 0.05 with a chance under 5e-4."""
+    samples = [coalkit.observe(simulated(seed, length=200, theta=40)) for seed in range(1, 101)]
+    p_values = np.array([recombination_p_value(x, np.random.default_rng(1)) for x in samples])
+    assert (p_values < 1).sum() > 80
+    assert (p_values <= 0.05).sum() <= 13
+
+
+def test_heterozygotes_are_refused_but_doubtful_reads_are_not():
+    data = simulated(1, theta=10)
+    code_of = {tuple(np.flatnonzero(row)): code for code, row in enumerate(coalkit.DNA.allowed)}
+    merge = np.vectorize(lambda a, b: code_of[tuple(sorted({a, b}))], otypes=[np.uint8])
+    diploids = attrs.evolve(data.take(np.arange(15)), codes=merge(data.codes[:15], data.codes[15:]))
+    with pytest.raises(coalkit.DataError, match=r"unphased diploids.*\[heterozygotes\]"):
+        infer(diploids)
+    rng = np.random.default_rng(1)
+    doubts = (data.codes + (rng.random(data.codes.shape) < 0.01) * 2) % 4
+    warnings = infer(attrs.evolve(data, codes=merge(data.codes, doubts))).warnings
+    assert "doubtful reads" in warnings[0]
+
+
+@pytest.mark.parametrize("title", ["s{0}|201{0}-05-12", "s{0}_201{0}.5", "s{0} [date=201{0}]"])
+def test_sampling_dates_are_refused(tmp_path, title):
+    path = tmp_path / "dated.fasta"
+    path.write_text("".join(f">{title.format(i)}\nACGT\n" for i in range(4)))
+    with pytest.raises(coalkit.DataError, match=r"4 sampling dates.*\[dates\]"):
+        infer(coalkit.read(path))
+
+
+def test_a_sequence_that_alone_costs_many_sites_is_named():
+    data = with_row(simulated(1), 7, lambda row: np.r_[[4] * 200, row[200:]])
+    assert "s7 (200)" in infer(data).warnings[0]
+
+
+def test_distinct_haplotypes_are_suspected_of_being_collapsed():
+    data = simulated(1, size=200, theta=5)
+    distinct = data.take(np.unique(data.codes, axis=0, return_index=True)[1])
+    assert "distinct haplotypes" in infer(distinct).warnings[0]
+
+
+def test_populations_are_never_pooled_unasked():
+    data = coalkit.read(DATA / "cases" / "two_populations.fasta")
+    groups = {"north": np.arange(6), "south": np.arange(6, 11), "stray": np.array([11])}
+    result = infer(attrs.evolve(data, populations=groups, source=None))
+    assert result.statistics["sample_size"] == 12
+    assert {name: part.statistics["sample_size"] for name, part in result.parts.items()} == {
+        "north": 6,
+        "south": 5,
+    }
+    assert "stray has only one gene copy" in result.warnings[0]
