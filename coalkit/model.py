@@ -19,7 +19,17 @@ from coalkit.registry import default_component
 
 _PARTS = ("demography", "mutation", "genealogy")
 # Engines report these, so a parameter of the same name is told apart by its path.
-_RESERVED_NAMES = ("tmrca", "total_length", "num_mutations", "log_likelihood", "population_size")
+_RESERVED_NAMES = (
+    "tmrca",
+    "tmrca_substitutions",
+    "total_length",
+    "total_length_substitutions",
+    "num_mutations",
+    "log_likelihood",
+    "population_size",
+    "individuals",
+    "clock_rate",
+)
 
 
 @attrs.frozen

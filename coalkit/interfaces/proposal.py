@@ -1,7 +1,7 @@
 """A move of a Markov chain on genealogies and parameters."""
 
 import enum
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 
@@ -35,6 +35,9 @@ class Proposal(Component):
 
     kind: ClassVar[str] = "proposal"
     needs: ClassVar[frozenset[Need]] = frozenset()
+    #: A `kernels.Record` class of arrays of the proposal's own. Each chain makes one, sized like
+    #: its state, and passes it after the state.
+    workspace: ClassVar[Any] = None
 
     weight: float = setting(
         above=0,

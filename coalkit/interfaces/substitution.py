@@ -1,6 +1,7 @@
 """Mutation at finitely many sites, each a Markov chain on an alphabet (Tavaré, section 9.2)."""
 
 import abc
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import attrs
@@ -58,20 +59,36 @@ class SubstitutionModel(MutationModel):
         """Return theta per site for a locus of `length` sites."""
         return self.theta_per_site or (self.theta or 0.0) / length
 
+    def mean_rate(self) -> float:
+        """Return the stationary rate of change of `rate_matrix`, before it is scaled to 1."""
+        return float(self.stationary_flows().sum())
+
+    def stationary_flows(self) -> Floats:
+        """Return how often each state (row) becomes each other one, by the unscaled rates."""
+        flows = np.asarray(self.stationary_frequencies())[:, None] * self.rate_matrix()
+        np.fill_diagonal(flows, 0)
+        return np.asarray(flows)
+
     def transition_matrix(self, distance: float | Floats) -> Floats:
         """Return P(row state becomes column state) after `distance` expected changes per site."""
         from coalkit.kernels import transition_matrices
 
         return transition_matrices(self, distance)
 
-    def log_likelihood(self, alignment: Alignment, genealogy: Genealogy) -> float:
+    def log_likelihood(
+        self,
+        alignment: Alignment,
+        genealogy: Genealogy,
+        site_weights: Sequence[float] | None = None,
+    ) -> float:
         """Return log P(alignment | binary genealogy) by peeling (Tavaré, eq. 9.4.1).
 
-        Tip i of the genealogy is row i of the alignment.
+        Tip i of the genealogy is row i of the alignment. `site_weights` gives each site's share
+        of theta, if the shares are not equal.
         """
         from coalkit.kernels import peeled_log_likelihood
 
-        return peeled_log_likelihood(self.adapted_to(alignment), alignment, genealogy)
+        return peeled_log_likelihood(self.adapted_to(alignment), alignment, genealogy, site_weights)
 
     def simulate(
         self, genealogy: Genealogy, rng: np.random.Generator, length: int | None = None

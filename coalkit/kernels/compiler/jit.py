@@ -1,5 +1,8 @@
 """Compile with numba, and keep the result in the user's cache folder."""
 
+# numba has no usable types, and this module is made of its classes and decorators.
+# mypy: allow-subclassing-any, allow-untyped-decorators, disable-error-code="attr-defined"
+
 import functools
 import logging
 import os
@@ -36,7 +39,7 @@ def cache_folder() -> Path:
     return folder
 
 
-class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
+class _Announcer(numba.core.event.Listener):
     """Says, once, why the run has paused."""
 
     has_spoken = False

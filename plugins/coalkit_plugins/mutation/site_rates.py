@@ -4,6 +4,7 @@ from typing import Literal
 
 import attrs
 import numpy as np
+import scipy
 
 from coalkit import Citation, Floats, LogNormal, SiteRates, parameter, setting
 
@@ -40,15 +41,14 @@ class GammaRates(SiteRates):
     )
 
     def rates_and_weights(self) -> Floats:
-        from scipy.special import gammainc, gammaincinv
-
         # Below this shape every slice but the last has a rate too small for a float.
         shape, count = max(self.shape, 1e-3), self.categories
-        table = np.full((2, count), 1 / count)
-        if self.discretization == "median":
-            medians = gammaincinv(shape, (np.arange(count) + 0.5) / count)
-            table[0] = medians / medians.mean()
-        else:
-            shares = gammainc(shape + 1, gammaincinv(shape, np.arange(count + 1) / count))
-            table[0] = (shares[1:] - shares[:-1]) * count
+        table, share_below = np.full((2, count), 1 / count), 0.0
+        for index in range(count):
+            if self.discretization == "median":
+                table[0, index] = scipy.special.gammaincinv(shape, (index + 0.5) / count) / shape
+            else:
+                edge = float(scipy.special.gammaincinv(shape, (index + 1) / count))
+                share = float(scipy.special.gammainc(shape + 1, edge))
+                table[0, index], share_below = (share - share_below) * count, share
         return table

@@ -1,0 +1,212 @@
+"""Connect a model and its proposals to a chain's state."""
+
+import functools
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from coalkit.data.genealogy import Genealogy
+from coalkit.interfaces.component import Component
+from coalkit.interfaces.proposal import Proposal
+from coalkit.kernels import calls, methods, walks
+from coalkit.kernels.compiler.pointers import Callback
+from coalkit.kernels.compiler.records import Record
+from coalkit.kernels.state import NONE, ChainState
+from coalkit.model import Model, Unknown
+from coalkit.parameters.paths import replace
+
+_THETA_PATHS = ("mutation.theta", "mutation.theta_per_site")
+_ELEMENTWISE = (methods.each_element, methods.whole_array)
+_MODEL_METHODS = {
+    calls.RELATIVE_SIZE: ("demography", "relative_size", _ELEMENTWISE),
+    calls.INTENSITY: ("demography", "intensity", _ELEMENTWISE),
+    calls.INVERSE_INTENSITY: ("demography", "inverse_intensity", _ELEMENTWISE),
+    calls.RATE_MATRIX: ("mutation", "rate_matrix", (methods.of_nothing,)),
+    calls.FREQUENCIES: ("mutation", "stationary_frequencies", (methods.of_nothing,)),
+    calls.SITE_RATES: ("mutation.site_rates", "rates_and_weights", (methods.of_nothing,)),
+}
+_FIRST_STEP = 0.5
+
+
+def group_of(unknown: Unknown) -> int:
+    """Return THETA, ANCESTRY or SUBSTITUTION."""
+    if unknown.path in _THETA_PATHS:
+        return calls.THETA
+    return calls.SUBSTITUTION if unknown.path.startswith("mutation.") else calls.ANCESTRY
+
+
+def _at(holder: Any, path: str) -> Any:
+    for part in path.split("."):
+        holder = holder[int(part)] if isinstance(holder, tuple) else getattr(holder, part)
+    return holder
+
+
+class Binding:
+    """Fills in the state's parameters and functions, and keeps alive what they point to.
+
+    `model` has the priors, and `start` is the same model with a value for each unknown.
+    """
+
+    def __init__(self, model: Model, start: Model, proposals: Sequence[Proposal]) -> None:
+        self.start, self.unknowns, self.proposals = start, model.unknowns, proposals
+        paths = dict.fromkeys(path for path, _, _ in _MODEL_METHODS.values())
+        self._fields = {path: methods.plain_fields(_at(start, path)) for path in paths}
+        ends = np.cumsum([fields.itemsize // 8 for fields in self._fields.values()]).tolist()
+        self._offsets = dict(zip(paths, [0, *ends], strict=False))
+        self.sizes = {
+            "num_unknowns": len(self.unknowns),
+            "num_parameters": sum(len(each.element_names) for each in self.unknowns),
+            "num_proposals": len(proposals),
+            "num_functions": calls.FIRST_PRIOR + len(self.unknowns) + len(proposals),
+            # The last is written to by parameters that no compiled method reads.
+            "num_fields": ends[-1] + 1,
+        }
+        self.workspaces: list[Record] = []
+        self._alive: list[Any] = []
+
+    def attach(self, state: ChainState) -> None:
+        self.state = state
+        state.fields[:-1] = np.concatenate([each.view(float) for each in self._fields.values()])
+        state.theta_index, state.step_size[:] = NONE, 1.0
+        state.clock_rate = _at(self.start, "mutation").site_theta(state.num_sites) / 2
+        state.is_kingman = self.start.genealogy.is_time_changed_kingman
+        first = 0
+        for number, unknown in enumerate(self.unknowns):
+            span = slice(first, first := first + len(unknown.element_names))
+            state.unknown_span[number] = span.start, span.stop
+            self._attach_parameters(unknown, span)
+            self._attach_prior(calls.FIRST_PRIOR + number, unknown)
+        self._latest = {path: self._rebuilder(path) for path in (*self._fields, "genealogy")}
+        for number, (path, name, adapters) in _MODEL_METHODS.items():
+            self._attach_model_method(number, path, name, adapters)
+        self._set_function(calls.GENEALOGY_DENSITY, None, 0, self._log_genealogy_density)
+        for number, proposal in enumerate(self.proposals):
+            self._attach_proposal(number, proposal)
+
+    def _attach_parameters(self, unknown: Unknown, span: slice) -> None:
+        state, prior = self.state, unknown.prior
+        state.parameters[span] = _at(self.start, unknown.path)
+        state.parameter_group[span] = group_of(unknown)
+        state.parameter_bounds[span] = prior.support
+        if group_of(unknown) == calls.THETA:
+            state.theta_index = span.start
+            state.clock_rate_per_theta = 0.5 / (state.num_sites if unknown.name == "theta" else 1)
+        draws = prior.sample(np.random.default_rng(0), 64).reshape(64, -1)
+        is_positive = prior.support[0] >= 0
+        state.parameter_scale[span] = walks.LOGARITHMIC if is_positive else walks.LINEAR
+        if draws.shape[1] > 1 and np.allclose(draws.sum(axis=1), 1):
+            state.parameter_scale[span] = walks.PROPORTION
+            state.parameter_scale[span.stop - 1] = walks.LAST_PROPORTION
+        spread = (np.log(np.maximum(draws, 1e-300)) if is_positive else draws).std(axis=0)
+        indices = np.arange(span.start, span.stop)
+        state.walk_shape[:, indices, indices] = (
+            np.minimum(spread, _FIRST_STEP) if is_positive else spread
+        )
+        path, _, field = unknown.path.rpartition(".")
+        state.field_index[span] = len(state.fields) - 1
+        if path in self._fields:
+            offset = self._fields[path].dtype.fields[field][1] // 8  # type: ignore[index]
+            state.field_index[span] = self._offsets[path] + offset + indices - span.start
+
+    def _rebuilder(self, path: str) -> Callable[[], Any]:
+        """Return a function that gives the component at `path` with the chain's present values."""
+        component, state = _at(self.start, path), self.state
+        own = [
+            (unknown.path.removeprefix(f"{path}."), unknown.prior.size, start, end)
+            for unknown, (start, end) in zip(
+                self.unknowns, state.unknown_span.tolist(), strict=True
+            )
+            if unknown.path.startswith(f"{path}.")
+        ]
+        names = [name for name, _, _, _ in own]
+
+        @functools.lru_cache(maxsize=4)
+        def with_values(*values: Any) -> Any:
+            return replace(component, dict(zip(names, values, strict=True)))
+
+        def latest() -> Any:
+            values = state.parameters.tolist()
+            return with_values(
+                *(tuple(values[a:b]) if size else values[a] for _, size, a, b in own)
+            )
+
+        return latest
+
+    def _set_function(
+        self, number: int, address: int | None, fields: int, in_python: Callable[[], float | None]
+    ) -> None:
+        if address is None:
+            self._alive.append(Callback(in_python))
+            address = self._alive[-1].address
+        self.state.functions[number, :2] = address, fields
+
+    def _fixed_fields(self, component: Component) -> int:
+        self._alive.append(methods.plain_fields(component))
+        return int(self._alive[-1].ctypes.data)
+
+    def _attach_model_method(self, number: int, path: str, name: str, adapters: Any) -> None:
+        state, latest = self.state, self._latest[path]
+
+        def on_elements() -> None:
+            with np.errstate(all="ignore"):
+                results = getattr(latest(), name)(state.call_input[: state.call_size].copy())
+            state.call_output[: state.call_size] = results
+
+        def on_nothing() -> None:
+            results = np.ravel(getattr(latest(), name)())
+            state.call_output[: len(results)] = results
+
+        address = methods.method_address(_at(self.start, path), name, adapters, state)
+        fields = state.fields[self._offsets[path] :].ctypes.data
+        self._set_function(
+            number, address, fields, on_elements if adapters is _ELEMENTWISE else on_nothing
+        )
+
+    def _attach_prior(self, number: int, unknown: Unknown) -> None:
+        state, prior = self.state, unknown.prior
+
+        def in_python() -> float:
+            values = state.call_input
+            return prior.log_density(
+                values[: prior.size].copy() if prior.size else float(values[0])
+            )
+
+        adapter = methods.of_vector if prior.size else methods.of_number
+        address = methods.method_address(prior, "log_density", (adapter,), state)
+        self._set_function(number, address, self._fixed_fields(prior), in_python)
+
+    def _log_genealogy_density(self) -> float:
+        generator, demography = self._latest["genealogy"](), self._latest["demography"]()
+        state = self.state
+        genealogy = Genealogy.from_parents(
+            state.num_tips, state.parent, state.height / state.clock_rate
+        )
+        with np.errstate(all="ignore"):
+            return float(generator.log_density(genealogy, demography))
+
+    def _attach_proposal(self, index: int, proposal: Proposal) -> None:
+        state, number = self.state, calls.FIRST_PRIOR + len(self.unknowns) + index
+        state.proposal_weight[index] = proposal.weight
+        state.is_sweep[index] = proposal.provides("sweep")
+        name = "sweep" if proposal.provides("sweep") else "propose"
+        records: list[Record] = [state]
+        if proposal.workspace:
+            records.append(proposal.workspace(state.sizes))
+            self.workspaces.append(records[-1])
+            state.functions[number, 2] = records[-1].address
+        address = methods.method_address(proposal, name, (), *records)
+        if address is None:
+            _note_slow_proposal(type(proposal).__name__)
+        in_python = functools.partial(getattr(proposal, name), *records)
+        self._set_function(number, address, self._fixed_fields(proposal), in_python)
+
+
+@functools.cache
+def _note_slow_proposal(name: str) -> None:
+    logging.getLogger("coalkit").warning(
+        "numba cannot compile the proposal %s, so it runs in Python. "
+        "Set the coalkit logger to INFO to see why.",
+        name,
+    )

@@ -1,0 +1,104 @@
+"""Call the model's methods from compiled code, and keep what is derived from them.
+
+`state.functions` has a row of addresses for each method below, then for each unknown's prior,
+then for each proposal. Arguments go in `state.call_input`, and arrays come back in `call_output`.
+"""
+
+import math
+
+from coalkit.kernels.compiler.jit import kernel
+from coalkit.kernels.compiler.pointers import call_address
+from coalkit.kernels.state import NONE, ChainState
+
+RELATIVE_SIZE, INTENSITY, INVERSE_INTENSITY = range(3)
+RATE_MATRIX, FREQUENCIES, SITE_RATES, GENEALOGY_DENSITY, FIRST_PRIOR = range(3, 8)
+
+#: Groups of parameters, as bits that can be combined.
+THETA, ANCESTRY, SUBSTITUTION = 1, 2, 4
+
+
+@kernel
+def call_function(state: ChainState, number: int) -> float:
+    addresses = state.functions[number]
+    return call_address(addresses[0], addresses[1], state, addresses[2])
+
+
+@kernel
+def evaluate(state: ChainState, method: int, count: int) -> None:
+    """Apply a method of the demography to the first `count` numbers of `state.call_input`."""
+    state.call_size = count
+    call_function(state, method)
+
+
+@kernel
+def publish_parameters(state: ChainState) -> None:
+    """Hand `state.parameters` to the model's components, and set the clock rate."""
+    for index in range(state.num_parameters):
+        state.fields[state.field_index[index]] = state.parameters[index]
+    if state.theta_index != NONE:
+        state.clock_rate = state.parameters[state.theta_index] * state.clock_rate_per_theta
+
+
+@kernel
+def log_prior(state: ChainState, groups: int) -> float:
+    """Return the log prior density of the parameters in these groups."""
+    total = 0.0
+    for unknown in range(state.num_unknowns):
+        start, end = state.unknown_span[unknown, 0], state.unknown_span[unknown, 1]
+        if not state.parameter_group[start] & groups:
+            continue
+        for index in range(start, end):
+            value = state.parameters[index]
+            if not state.parameter_bounds[index, 0] < value < state.parameter_bounds[index, 1]:
+                return -math.inf
+            state.call_input[index - start] = value
+        state.call_size = end - start
+        total += call_function(state, FIRST_PRIOR + unknown)
+    return total
+
+
+@kernel
+def load_substitution_model(state: ChainState) -> None:
+    """Read the rate matrix and the site rates at the published parameters, and scale them."""
+    call_function(state, FREQUENCIES)
+    for each in range(state.num_states):
+        state.frequency[each] = state.call_output[each]
+    _load_rate_matrix(state)
+    _load_site_rates(state)
+    state.rates_are_fresh = False
+
+
+@kernel
+def _load_rate_matrix(state: ChainState) -> None:
+    call_function(state, RATE_MATRIX)
+    size, mean_rate, fastest = state.num_states, 0.0, 0.0
+    for old in range(size):
+        leaving = 0.0
+        for new in range(size):
+            state.rate[old, new] = 0.0 if new == old else state.call_output[old * size + new]
+            leaving += state.rate[old, new]
+        state.leaving_rate[old] = leaving
+        mean_rate += state.frequency[old] * leaving
+        fastest = max(fastest, leaving)
+    state.event_rate = fastest / mean_rate
+    for old in range(size):
+        for new in range(size):
+            state.jump_power[0, old, new] = new == old
+            state.jump_power[1, old, new] = state.rate[old, new] / fastest
+            state.rate[old, new] /= mean_rate
+        state.jump_power[1, old, old] = 1 - state.leaving_rate[old] / fastest
+        state.leaving_rate[old] /= mean_rate
+    state.num_powers = 2
+
+
+@kernel
+def _load_site_rates(state: ChainState) -> None:
+    call_function(state, SITE_RATES)
+    count, mean_rate, fastest = state.num_categories, 0.0, 0.0
+    for category in range(count):
+        state.category_weight[category] = state.call_output[count + category]
+        mean_rate += state.call_output[category] * state.category_weight[category]
+        fastest = max(fastest, state.call_output[category])
+    for category in range(count):
+        state.category_rate[category] = state.call_output[category] / mean_rate
+    state.fastest_category_rate = fastest / mean_rate

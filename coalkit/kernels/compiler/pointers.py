@@ -1,0 +1,115 @@
+"""Functions that compiled code calls by address, so that a new plugin recompiles nothing else.
+
+Each takes a component's fields, a record and perhaps a second record, and returns a float or
+nothing. They follow numba's own calling convention, so exceptions pass through. A Python function
+can stand at such an address too.
+"""
+
+# numba has no usable types, and this module is made of its classes and decorators.
+# mypy: allow-subclassing-any, allow-untyped-decorators, disable-error-code="attr-defined"
+
+import ctypes
+import logging
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import cgutils, types
+from numba.extending import intrinsic, overload
+
+from coalkit.kernels.compiler.fingerprint import fingerprint
+from coalkit.kernels.compiler.jit import cache_folder, cached_dispatcher, compiled
+
+_FAILED = -100
+_NATIVE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.POINTER(ctypes.c_double), *[ctypes.c_void_p] * 4)
+_loaded: dict[str, tuple[int, Any] | None] = {}
+_failure = threading.local()
+
+
+class CallbackError(Exception):
+    """Unwinds compiled code after a Python function has raised. `cause` is what it raised."""
+
+    @staticmethod
+    def cause() -> BaseException:
+        error: BaseException = _failure.error
+        return error
+
+
+def compiled_address(function: Any, argument_types: tuple[Any, ...], returns: Any) -> int | None:
+    """Return the address of the function's machine code, or None if numba cannot compile it."""
+    key = fingerprint(function, argument_types, returns)
+    if key not in _loaded:
+        _loaded[key] = _compile(function, returns(*argument_types), key)
+    entry = _loaded[key]
+    return entry[0] if entry else None
+
+
+def _compile(function: Any, signature: Any, key: str) -> tuple[int, Any] | None:
+    # Finding out that a function cannot be compiled is slow too, so that is cached as well.
+    reason = cache_folder() / f"not-compiled-{key}.txt"
+    if not reason.exists():
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                dispatcher = cached_dispatcher(function, signature.args, signature.return_type)
+                dispatcher.compile(signature)
+            (result,) = dispatcher.overloads.values()
+            return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), dispatcher
+        except Exception as error:  # numba has no one class for code that it does not support.
+            reason.write_text(f"{type(error).__name__}: {error}", encoding="utf-8")
+    logging.getLogger("coalkit").info("%s runs in Python. See %s.", function.__qualname__, reason)
+    return None
+
+
+class Callback:
+    """A Python function of no arguments, at an address that stays valid while this object lives."""
+
+    def __init__(self, function: Callable[[], float | None]) -> None:
+        def call(result: Any, *unused: Any) -> int:
+            try:
+                result[0] = function() or 0.0
+            except BaseException as error:
+                _failure.error = error
+                return _FAILED
+            return 0
+
+        self._thunk = _NATIVE(call)
+        self.address = ctypes.cast(self._thunk, ctypes.c_void_p).value
+
+
+@intrinsic
+def _call_native(typing: Any, function: Any, fields: Any, record: Any, workspace: Any) -> Any:
+    def generate(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        convention, argument_types = context.call_conv, call.args[1:]
+        pointer_type = convention.get_function_type(types.float64, argument_types).as_pointer()
+        callee = builder.inttoptr(values[0], pointer_type)
+        status, result = convention.call_function(
+            builder, callee, types.float64, argument_types, values[1:]
+        )
+        with cgutils.if_unlikely(builder, status.is_error):
+            with builder.if_then(builder.icmp_signed("==", status.code, status.code.type(_FAILED))):
+                convention.return_user_exc(builder, CallbackError)
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return types.float64(types.intp, types.intp, record, types.intp), generate
+
+
+def call_address(function: int, fields: int, record: Any, workspace: int) -> float:
+    """Call the function at an address, with the addresses of its fields and its second record."""
+    # Reached when a Python proposal uses a kernel. Going through compiled code keeps one path.
+    return _call_from_python(function, fields, record, workspace)
+
+
+@overload(call_address)
+def _compile_call(function: Any, fields: Any, record: Any, workspace: Any) -> Any:
+    def call(function: Any, fields: Any, record: Any, workspace: Any) -> Any:
+        return _call_native(function, fields, record, workspace)
+
+    return call
+
+
+@compiled
+def _call_from_python(function: int, fields: int, record: Any, workspace: int) -> float:
+    result: float = _call_native(function, fields, record, workspace)
+    return result

@@ -1,0 +1,140 @@
+"""Named numbers and arrays that Python and compiled code share, passed as one pointer."""
+
+import ctypes
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from coalkit.kernels.compiler.record_types import GENERATOR_DRAWS, RecordType, Slot
+
+Number = TypeVar("Number", int, float, bool)
+
+
+class Scalar(Generic[Number]):
+    """Declares a number of a `Record`. It starts at zero."""
+
+    role = "scalar"
+
+    def __init__(self, number_type: type[Number]) -> None:
+        self.number_type: type[Number] = number_type
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, record: "Record", owner: type) -> Number:
+        return self.number_type(record.header[self.name][0])
+
+    def __set__(self, record: "Record", value: Number) -> None:
+        record.header[self.name] = value
+
+
+class Size(Scalar[int]):
+    """Declares an extent of a record's arrays. Compiled code can read it, but not change it."""
+
+    role = "size"
+
+    def __init__(self) -> None:
+        super().__init__(int)
+
+
+class _Array:
+    def __init__(self, dtype: Any, shape: tuple[str | int, ...], saved: bool) -> None:
+        self.dtype, self.shape, self.saved = np.dtype(dtype), shape, saved
+
+
+def array(dtype: Any, *shape: str | int, saved: bool = False) -> Any:
+    """Declare an array of a `Record`, whose extents are numbers or the names of sizes.
+
+    It starts as zeros. Give `saved` if it changes and must outlast the call that changed it.
+    """
+    return _Array(dtype, shape, saved)
+
+
+def generator() -> Any:
+    """Declare the place of a NumPy random generator in a `Record`."""
+    return np.random.Generator
+
+
+class Record:
+    """Subclasses declare their fields with `Size`, `Scalar` and `array`.
+
+    In Python the arrays are NumPy's: change them in place, and never rebind them.
+    """
+
+    #: Sizes for which code is compiled apart, when they have these values, so that loops unroll.
+    usual_sizes: ClassVar[Mapping[str, int]] = {"num_states": 4}
+
+    def __init__(self, sizes: Mapping[str, int]) -> None:
+        members = {
+            name: each for cls in type(self).__mro__[::-1] for name, each in vars(cls).items()
+        }
+        self._arrays = {name: each for name, each in members.items() if isinstance(each, _Array)}
+        slots = _slots(members)
+        self.sizes = {name: sizes[name] for name, slot in slots.items() if slot.role == "size"}
+        formats = [slot.dtype if slot.role == "scalar" else "int64" for slot in slots.values()]
+        layout: Any = {
+            "names": list(slots),
+            "formats": formats,
+            "offsets": range(0, 8 * len(slots), 8),
+            "itemsize": 8 * len(slots),
+        }
+        self.header: Any = np.zeros(1, np.dtype(layout))
+        self.address = self.header.ctypes.data
+        fixed = {
+            name: size for name, size in self.sizes.items() if self.usual_sizes.get(name) == size
+        }
+        self._numba_type_ = RecordType(type(self).__name__, slots, fixed)
+        self.resize(self.sizes)
+
+    def resize(self, sizes: Mapping[str, int]) -> None:
+        """Enlarge the arrays that depend on these sizes, keeping what they hold."""
+        self.sizes |= {name: size for name, size in sizes.items() if name in self.sizes}
+        for name, size in self.sizes.items():
+            self.header[name] = size
+        for name, declared in self._arrays.items():
+            shape = tuple(
+                self.sizes[each] if isinstance(each, str) else each for each in declared.shape
+            )
+            old = vars(self).get(name)
+            if old is None or old.shape != shape:
+                vars(self)[name] = new = np.zeros(shape, declared.dtype)
+                self.header[name] = new.ctypes.data
+                if old is not None:
+                    new[tuple(map(slice, old.shape))] = old
+
+    def attach_generator(self, name: str, rng: np.random.Generator) -> None:
+        """Make `rng` the generator of that name, for Python and compiled code alike."""
+        vars(self)[name] = rng
+        interface = rng.bit_generator.ctypes
+        self.header[name] = interface.state_address
+        for draw in GENERATOR_DRAWS:
+            function = getattr(interface, draw)
+            self.header[f"{name}.{draw}"] = ctypes.cast(function, ctypes.c_void_p).value
+
+    def snapshot(self) -> list[np.ndarray]:
+        """Return a copy of the numbers and of the saved arrays."""
+        return [each.copy() for each in self._saved()]
+
+    def restore(self, snapshot: list[np.ndarray]) -> None:
+        """Go back to a snapshot that was taken at the present sizes."""
+        for target, source in zip(self._saved(), snapshot, strict=True):
+            target[...] = source
+
+    def _saved(self) -> list[np.ndarray]:
+        arrays = (vars(self)[name] for name, each in self._arrays.items() if each.saved)
+        return [self.header.view(np.int64), *arrays]
+
+
+def _slots(members: Mapping[str, Any]) -> dict[str, Slot]:
+    slots = {}
+    for name, member in members.items():
+        if isinstance(member, Scalar):
+            slots[name] = Slot(member.role, np.dtype(member.number_type).name)
+        elif isinstance(member, _Array):
+            slots |= {each: Slot("size", "int64") for each in member.shape if isinstance(each, str)}
+            slots[name] = Slot("array", member.dtype.name, member.shape)
+        elif member is np.random.Generator:
+            slots[name] = Slot("generator", "int64")
+            slots |= {f"{name}.{draw}": Slot("address", "int64") for draw in GENERATOR_DRAWS}
+    return slots

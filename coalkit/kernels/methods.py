@@ -1,0 +1,99 @@
+"""Put the methods of components behind addresses: compiled if numba can, and else in Python.
+
+In compiled code `self` is a record of the component's plain fields, so a method is written once.
+"""
+
+import functools
+import numbers
+import types
+from typing import Any
+
+import attrs
+import numba
+import numpy as np
+
+from coalkit.interfaces.component import Component
+from coalkit.kernels.compiler.jit import kernel
+from coalkit.kernels.compiler.pointers import compiled_address
+from coalkit.kernels.compiler.special import link_special_functions
+from coalkit.kernels.state import ChainState
+
+# The adapters below call this name. Each copy of an adapter has it bound to one method.
+method: Any = None
+_as_kernel = functools.cache(kernel)
+
+
+def each_element(self: Any, state: ChainState) -> float:
+    for index in range(state.call_size):
+        state.call_output[index] = method(self, state.call_input[index])
+    return 0.0
+
+
+@kernel
+def _input_array(state: ChainState) -> np.ndarray:
+    values = np.empty(state.call_size)
+    for index in range(state.call_size):
+        values[index] = state.call_input[index]
+    return values
+
+
+def whole_array(self: Any, state: ChainState) -> float:
+    results = method(self, _input_array(state))
+    for index in range(state.call_size):
+        state.call_output[index] = results[index]
+    return 0.0
+
+
+def of_number(self: Any, state: ChainState) -> float:
+    return float(method(self, state.call_input[0]))
+
+
+def of_vector(self: Any, state: ChainState) -> float:
+    return float(method(self, _input_array(state)))
+
+
+def of_nothing(self: Any, state: ChainState) -> float:
+    for index, value in enumerate(method(self).flat):
+        state.call_output[index] = value
+    return 0.0
+
+
+def plain_fields(component: Component) -> np.ndarray:
+    """Return the component's numbers, vectors and words, as one record with 8-byte alignment."""
+    layout: list[Any] = []
+    for field in attrs.fields(type(component)):
+        value = getattr(component, field.name)
+        items = value if isinstance(value, tuple) else (value,)
+        if items and all(isinstance(item, numbers.Real) for item in items):
+            is_whole = field.type in (int, bool, "int", "bool", tuple[int, ...])
+            layout.append((field.name, np.int64 if is_whole else np.float64, np.shape(value)))
+        elif isinstance(value, str):
+            layout.append((field.name, f"U{len(value) // 2 * 2 + 2}", ()))
+    values = tuple(getattr(component, name) for name, _, _ in layout)
+    # numba takes no empty record.
+    return np.array([(*values, 0.0)], dtype=[*layout, ("_padding", np.float64)])
+
+
+def method_address(
+    component: Component, name: str, adapters: tuple[Any, ...], *records: Any
+) -> int | None:
+    """Return the address of the method inside the first adapter that compiles, or None.
+
+    With no adapters, the method takes the records itself and returns what its name implies.
+    """
+    function = getattr(type(component), name)
+    if not component.provides(name) or not isinstance(function, types.FunctionType):
+        return None
+    link_special_functions()
+    self_type = numba.from_dtype(plain_fields(component).dtype)
+    argument_types = (self_type, *map(numba.typeof, records))
+    if not adapters:
+        return compiled_address(
+            function, argument_types, numba.none if name == "sweep" else numba.float64
+        )
+    for adapter in adapters:
+        names = adapter.__globals__ | {"method": _as_kernel(function)}
+        bound = types.FunctionType(adapter.__code__, names)
+        if address := compiled_address(bound, argument_types, numba.float64):
+            return address
+    return None

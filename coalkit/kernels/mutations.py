@@ -1,0 +1,227 @@
+"""Read and edit the mutations on the chain's genealogy, and their density."""
+
+import math
+
+from coalkit.kernels.compiler.jit import kernel
+from coalkit.kernels.state import NONE, ChainState, OutOfRoomError
+from coalkit.kernels.tree import branch_length, update_order
+
+
+@kernel
+def add_mutation(
+    state: ChainState, branch: int, site: int, old: int, new: int, position: float
+) -> None:
+    """Add a mutation below any that the site already has on the branch."""
+    mutation = state.first_free_slot
+    if mutation != NONE:
+        state.first_free_slot = state.next_mutation[mutation]
+    elif state.num_slots_used < state.mutation_capacity:
+        mutation = state.num_slots_used
+        state.num_slots_used += 1
+    else:
+        raise OutOfRoomError("mutation_capacity")
+    state.mutation_site[mutation] = site
+    state.old_state[mutation] = old
+    state.new_state[mutation] = new
+    state.position[mutation] = position
+    state.serial[mutation] = state.num_added
+    state.num_added += 1
+    state.next_mutation[mutation] = state.first_mutation[branch]
+    state.first_mutation[branch] = mutation
+    _count(state, branch, site, 1)
+
+
+@kernel
+def remove_mutation(state: ChainState, branch: int, previous: int, mutation: int) -> int:
+    """Remove the mutation that follows `previous` (NONE for the first), and return the next."""
+    following: int = state.next_mutation[mutation]
+    _link(state, branch, previous, following)
+    state.next_mutation[mutation] = state.first_free_slot
+    state.first_free_slot = mutation
+    _count(state, branch, state.mutation_site[mutation], -1)
+    return following
+
+
+@kernel
+def _count(state: ChainState, branch: int, site: int, change: int) -> None:
+    state.branch_count[branch] += change
+    state.site_count[site] += change
+    state.num_mutations += change
+    state.rates_are_fresh = False
+
+
+@kernel
+def clear_branch(state: ChainState, branch: int) -> None:
+    while state.first_mutation[branch] != NONE:
+        remove_mutation(state, branch, NONE, state.first_mutation[branch])
+
+
+@kernel
+def merge_branches(state: ChainState, lower: int, upper: int, lower_share: float) -> None:
+    """Give the upper branch's mutations to the lower, which made this share of the two."""
+    last, mutation = NONE, state.first_mutation[lower]
+    while mutation != NONE:
+        state.position[mutation] *= lower_share
+        last, mutation = mutation, state.next_mutation[mutation]
+    mutation = state.first_mutation[upper]
+    _link(state, lower, last, mutation)
+    while mutation != NONE:
+        state.position[mutation] = lower_share + state.position[mutation] * (1 - lower_share)
+        mutation = state.next_mutation[mutation]
+    state.branch_count[lower] += state.branch_count[upper]
+    state.first_mutation[upper], state.branch_count[upper] = NONE, 0
+    state.rates_are_fresh = False
+
+
+@kernel
+def split_branch(state: ChainState, lower: int, upper: int, lower_share: float) -> None:
+    """Give the mutations above this share of a branch to `upper`, which must have none."""
+    last_lower, last_upper, mutation = NONE, NONE, state.first_mutation[lower]
+    while mutation != NONE:
+        if state.position[mutation] < lower_share:
+            state.position[mutation] /= lower_share
+            _link(state, lower, last_lower, mutation)
+            last_lower = mutation
+        else:
+            state.position[mutation] = (state.position[mutation] - lower_share) / (1 - lower_share)
+            _link(state, upper, last_upper, mutation)
+            last_upper = mutation
+            state.branch_count[upper] += 1
+        mutation = state.next_mutation[mutation]
+    _link(state, lower, last_lower, NONE)
+    _link(state, upper, last_upper, NONE)
+    state.branch_count[lower] -= state.branch_count[upper]
+    state.rates_are_fresh = False
+
+
+@kernel
+def _link(state: ChainState, branch: int, previous: int, mutation: int) -> None:
+    if previous == NONE:
+        state.first_mutation[branch] = mutation
+    else:
+        state.next_mutation[previous] = mutation
+
+
+@kernel
+def state_at(state: ChainState, node: int, site: int) -> int:
+    """Return the state of a site at a node."""
+    while node != state.root and state.site_count[site] > 0:
+        mutation = state.first_mutation[node]
+        while mutation != NONE:
+            if state.mutation_site[mutation] == site:
+                return int(state.new_state[mutation])
+            mutation = state.next_mutation[mutation]
+        node = state.parent[node]
+    return int(state.root_state[site])
+
+
+@kernel
+def count_on_branch(state: ChainState, branch: int, site: int) -> int:
+    """Return how many times the site mutates on the branch."""
+    count, mutation = 0, state.first_mutation[branch]
+    while mutation != NONE:
+        count += state.mutation_site[mutation] == site
+        mutation = state.next_mutation[mutation]
+    return count
+
+
+@kernel
+def required_code(state: ChainState, node: int, site: int, present: int) -> int:
+    """Return the code that a path must end in: the data's at a tip, and otherwise `present`."""
+    return int(state.codes[node, state.pattern[site]]) if node < state.num_tips else present
+
+
+@kernel
+def set_root_site(state: ChainState, site: int, root_state: int, category: int) -> None:
+    """Set a site's state at the root and its rate category."""
+    state.root_rate -= _root_site_rate(state, site)
+    state.root_state[site] = root_state
+    state.category[site] = category
+    state.root_rate += _root_site_rate(state, site)
+    state.rates_are_fresh = False
+
+
+@kernel
+def recount_root_rate(state: ChainState) -> None:
+    """Set `state.root_rate` afresh, as is needed when the substitution model has changed."""
+    total = 0.0
+    for site in range(state.num_sites):
+        total += _root_site_rate(state, site)
+    state.root_rate = total
+    state.rates_are_fresh = False
+
+
+@kernel
+def _root_site_rate(state: ChainState, site: int) -> float:
+    return float(
+        state.category_rate[state.category[site]] * state.leaving_rate[state.root_state[site]]
+    )
+
+
+@kernel
+def rate_change(state: ChainState, mutation: int) -> float:
+    """Return how much the mutation raises the total rate of the sequence that carries it."""
+    leaving = state.leaving_rate
+    change = leaving[state.new_state[mutation]] - leaving[state.old_state[mutation]]
+    change *= state.category_rate[state.category[state.mutation_site[mutation]]]
+    return float(change)
+
+
+@kernel
+def update_rates(state: ChainState) -> None:
+    """Fill `state.rate_by_height` and `state.mutated_branches`."""
+    if state.rates_are_fresh:
+        return
+    update_order(state)
+    node_rate, mean_rate = state.node_room, state.rate_by_height
+    _list_mutated_branches(state)
+    # Each holds at first what the branch's own mutations add: at its foot, and on average.
+    for node in range(state.num_nodes):
+        node_rate[node] = mean_rate[node] = 0.0
+    for index in range(state.num_mutated_branches):
+        branch = state.mutated_branches[index]
+        mutation = state.first_mutation[branch]
+        while mutation != NONE:
+            change = rate_change(state, mutation)
+            node_rate[branch] += change
+            mean_rate[branch] += change * state.position[mutation]
+            mutation = state.next_mutation[mutation]
+    node_rate[state.root] = state.root_rate
+    for rank in range(state.num_joins - 1, -1, -1):
+        node = state.order[rank]
+        left, right = state.children[node, 0], state.children[node, 1]
+        node_rate[left] += node_rate[node]
+        node_rate[right] += node_rate[node]
+        mean_rate[left] += node_rate[node]
+        mean_rate[right] += node_rate[node]
+        state.rate_by_height[node] = mean_rate[left] + mean_rate[right] - mean_rate[node]
+    state.rates_are_fresh = True
+
+
+@kernel
+def _list_mutated_branches(state: ChainState) -> None:
+    count = 0
+    for branch in range(state.num_nodes):
+        state.mutated_branches[count] = branch
+        count += state.branch_count[branch] > 0
+    state.num_mutated_branches = count
+
+
+@kernel
+def expected_mutations(state: ChainState) -> float:
+    """Return the integral over the genealogy of the sequences' total rates."""
+    update_rates(state)
+    total = 0.0
+    for node in range(state.num_tips, state.num_nodes):
+        total += state.rate_by_height[node] * state.height[node]
+    return total
+
+
+@kernel
+def log_mutation_density(state: ChainState) -> float:
+    """Return the terms of the mutations' log density that vary with the heights."""
+    log_density = -expected_mutations(state)
+    for index in range(state.num_mutated_branches):
+        branch = state.mutated_branches[index]
+        log_density += state.branch_count[branch] * math.log(branch_length(state, branch))
+    return log_density

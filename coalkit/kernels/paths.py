@@ -1,0 +1,115 @@
+"""Draw the mutations of a site along a branch, given its ends (Hobolth and Stone, 2009).
+
+A site whose ends agree may still hide mutations. Such sites are too many to visit, so each is
+reached with a chance that bounds that of its having enough events, and then thinned.
+"""
+
+from coalkit.errors import SpecError
+from coalkit.kernels.compiler.jit import kernel
+from coalkit.kernels.draws import next_reached, weighted_index
+from coalkit.kernels.mutations import add_mutation, count_on_branch, required_code, state_at
+from coalkit.kernels.state import ChainState
+from coalkit.kernels.transitions import weigh_events
+from coalkit.kernels.tree import branch_length
+
+# Past this, the weights of the numbers of events overflow.
+_MAX_MEAN_EVENTS = 600.0
+_SATURATED = (
+    "the chain reached a branch with hundreds of mutations at every site, so the data do not bound "
+    "theta from above. Check the alignment, or lower the upper limit of theta's prior."
+)
+
+
+@kernel
+def draw_path(
+    state: ChainState, branch: int, site: int, start: int, min_events: int, reach: float
+) -> int:
+    """Add a path from `start` whose end is weighed by `state.end_weight`, and return the end.
+
+    The caller has reached this site with the chance `reach`, which is at least that of a path of
+    `min_events` or more. Paths of fewer events must change nothing.
+    """
+    category_rate = state.category_rate[state.category[site]]
+    mean_events = state.event_rate * category_rate * branch_length(state, branch)
+    if mean_events > _MAX_MEAN_EVENTS:
+        raise SpecError(_SATURATED, "mutation")
+    num_terms = weigh_events(state, mean_events)
+    total = 0.0
+    for num_events in range(num_terms):
+        state.event_weight[num_events] *= _weigh_ends(state, start, num_events)
+        total += state.event_weight[num_events]
+    threshold, so_far = state.rng.random() * reach * total, 0.0
+    for num_events in range(min_events, num_terms):
+        so_far += state.event_weight[num_events]
+        if so_far > threshold:
+            _weigh_ends(state, start, num_events)
+            end = weighted_index(state, state.choice_weight, state.num_states)
+            _add_events(state, branch, site, start, end, num_events)
+            return end
+    return start
+
+
+@kernel
+def _weigh_ends(state: ChainState, start: int, num_events: int) -> float:
+    total = 0.0
+    for end in range(state.num_states):
+        state.choice_weight[end] = state.jump_power[num_events, start, end] * state.end_weight[end]
+        total += state.choice_weight[end]
+    return total
+
+
+@kernel
+def _add_events(
+    state: ChainState, branch: int, site: int, start: int, end: int, num_events: int
+) -> None:
+    powers, present, position = state.jump_power, start, 1.0
+    for num_left in range(num_events, 0, -1):
+        # The highest of the uniform positions that remain.
+        uniform = state.rng.random()
+        position *= uniform ** (1 / num_left) if num_left > 1 else uniform
+        following = end
+        if num_left > 1:
+            for each in range(state.num_states):
+                state.choice_weight[each] = (
+                    powers[1, present, each] * powers[num_left - 1, each, end]
+                )
+            following = weighted_index(state, state.choice_weight, state.num_states)
+        if following != present:
+            add_mutation(state, branch, site, present, following, position)
+        present = following
+
+
+@kernel
+def weigh_ends_by_code(state: ChainState, code: int) -> None:
+    for end in range(state.num_states):
+        state.end_weight[end] = state.allowed[code, end]
+
+
+@kernel
+def draw_needed_path(state: ChainState, branch: int, site: int, start: int, code: int) -> None:
+    """Add a path if the site must change to end in the code. `draw_hidden_paths` does the rest."""
+    if not state.allowed[code, start]:
+        weigh_ends_by_code(state, code)
+        draw_path(state, branch, site, start, 0, 1.0)
+
+
+@kernel
+def chance_of_events(state: ChainState, branch: int, min_events: int) -> float:
+    """Return a bound on the odds of one, or two, or more events against none, at any site."""
+    mean = state.event_rate * state.fastest_category_rate * branch_length(state, branch)
+    # exp(x) − 1 − x <= x² up to x = 1.79, and by then no chance needs a bound.
+    return mean * mean + (mean if min_events == 1 else 0.0) if mean < 1.79 else 1e100
+
+
+@kernel
+def draw_hidden_paths(state: ChainState, branch: int) -> None:
+    """Draw the paths of the sites that need no change on the branch, and as yet have none."""
+    min_events = 1 if state.is_ambiguous[branch] else 2
+    reach = min(1.0, chance_of_events(state, branch, min_events))
+    site = next_reached(state, -1, state.num_sites, reach)
+    while site < state.num_sites:
+        if state.site_count[site] == 0 or count_on_branch(state, branch, site) == 0:
+            start = state_at(state, state.parent[branch], site)
+            weigh_ends_by_code(state, required_code(state, branch, site, start))
+            draw_path(state, branch, site, start, min_events, reach)
+        site = next_reached(state, site, state.num_sites, reach)

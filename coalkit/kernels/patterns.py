@@ -1,0 +1,73 @@
+"""Reduce an alignment to its distinct columns, which is all that a likelihood sees."""
+
+from typing import Self
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from coalkit.data.alignment import Alignment
+from coalkit.errors import SpecError
+from coalkit.kernels.peeling import BLOCK_SIZE
+from coalkit.kernels.state import ChainState
+from coalkit.typing import Integers
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Patterns:
+    """The distinct columns. First come the constant ones, of each state and of the missing code."""
+
+    codes: NDArray[np.uint8]
+    #: How many listed sites show each pattern.
+    counts: Integers
+    num_unlisted_sites: int
+    allowed: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, alignment: Alignment) -> Self:
+        if alignment.length is None:
+            problem = "the data list only variable sites. Give the number of sites surveyed."
+            raise SpecError(problem, "data.length")
+        codes, num_constant = alignment.codes, alignment.alphabet.missing_code + 1
+        lowest = codes.min(axis=0)
+        is_constant = (lowest == codes.max(axis=0)) & (lowest < num_constant)
+        columns = np.ascontiguousarray(codes[:, ~is_constant].T)
+        as_bytes = columns.view(np.dtype((np.void, len(codes)))).ravel()
+        _, firsts, counts = np.unique(as_bytes, return_index=True, return_counts=True)
+        constants = np.tile(np.arange(num_constant, dtype=np.uint8), (len(codes), 1))
+        return cls(
+            codes=np.hstack([constants, columns[firsts].T]),
+            counts=np.concatenate(
+                [np.bincount(lowest[is_constant], minlength=num_constant), counts]
+            ),
+            num_unlisted_sites=alignment.num_unlisted_sites,
+            allowed=alignment.alphabet.allowed,
+        )
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The sizes of a `ChainState` that the data decide."""
+        (num_tips, num_patterns), (num_codes, num_states) = self.codes.shape, self.allowed.shape
+        return {
+            "num_tips": num_tips,
+            "num_joins": num_tips - 1,
+            "num_nodes": 2 * num_tips - 1,
+            "num_sites": int(self.counts.sum()) + self.num_unlisted_sites,
+            "num_states": num_states,
+            "num_codes": num_codes,
+            "num_patterns": num_patterns,
+            "num_blocks": -((num_states + 1 - num_patterns) // BLOCK_SIZE),
+            "num_lanes": min(num_patterns, num_states + 1 + BLOCK_SIZE),
+            "num_planes": int(self.codes[:, num_states + 1 :].max(initial=0)).bit_length(),
+        }
+
+    def attach(self, state: ChainState) -> None:
+        missing = state.num_states
+        state.codes[:], state.allowed[:] = self.codes, self.allowed
+        state.pattern_count[:] = self.counts
+        state.num_unlisted_sites = self.num_unlisted_sites
+        state.pattern[self.num_unlisted_sites :] = np.arange(len(self.counts)).repeat(self.counts)
+        state.is_ambiguous[: state.num_tips] = (self.codes[:, self.counts > 0] >= missing).any(
+            axis=1
+        )
+        state.message[:, missing] = 1.0

@@ -1,0 +1,169 @@
+"""The state of one Markov chain: parameters, a binary genealogy, and every mutation on it.
+
+Holding the mutations makes the likelihood a product over branches, so that most moves peel
+nothing. Delphy (Varilly et al., github.com/broadinstitute/delphy) holds the same kind of state.
+"""
+
+import numpy as np
+
+from coalkit.kernels.compiler.records import Record, Scalar, Size, array, generator
+
+#: No node, or the end of a list of mutations.
+NONE = -1
+
+
+class OutOfRoomError(Exception):
+    """An array is full. The chain enlarges the size that this names, and repeats the work."""
+
+
+class ChainState(Record):
+    """What proposals read and change. Tips are nodes 0 to num_tips − 1.
+
+    A branch is named by the node below it. Heights are in substitutions per site, which is time
+    multiplied by `clock_rate`. Whatever is derived has an `update_` function, which does nothing
+    unless an edit has marked it as stale: call that before reading it.
+    """
+
+    rng = generator()
+
+    num_tips = Size()
+    #: num_tips − 1, the number of nodes that are not tips.
+    num_joins = Size()
+    num_nodes = Size()
+    num_states = Size()
+    num_categories = Size()
+    num_sites = Size()
+    num_patterns = Size()
+    num_parameters = Size()
+    num_unknowns = Size()
+    num_proposals = Size()
+    mutation_capacity = Size()
+    event_capacity = Size()
+
+    # The genealogy.
+    root = Scalar(int)
+    parent = array(int, "num_nodes", saved=True)
+    children = array(int, "num_nodes", 2, saved=True)
+    height = array(float, "num_nodes", saved=True)
+    #: The nodes that are not tips, from the lowest to the root. See `update_order`.
+    order = array(int, "num_joins", saved=True)
+    order_is_fresh = Scalar(bool)
+    #: The demography at each node's height. See `update_intensities`.
+    intensity = array(float, "num_nodes", saved=True)
+    relative_size = array(float, "num_nodes", saved=True)
+    intensities_are_fresh = Scalar(bool)
+    #: The length of each branch and of all those below it. See `measure_subtrees`.
+    subtree_length = array(float, "num_nodes")
+
+    # The parameters that have priors, in the order of the model's unknowns, vectors laid flat.
+    parameters = array(float, "num_parameters", saved=True)
+    parameter_group = array(int, "num_parameters")
+    parameter_scale = array(int, "num_parameters")
+    parameter_bounds = array(float, "num_parameters", 2)
+    #: Where each unknown starts among the parameters, and where it ends.
+    unknown_span = array(int, "num_unknowns", 2)
+    #: Theta's place among the parameters, or NONE if it is fixed.
+    theta_index = Scalar(int)
+    clock_rate_per_theta = Scalar(float)
+    #: Theta per site, halved.
+    clock_rate = Scalar(float)
+    is_kingman = Scalar(bool)
+
+    # The substitution model. `rate` has a mean of 1, and so has `category_rate`.
+    frequency = array(float, "num_states", saved=True)
+    rate = array(float, "num_states", "num_states", saved=True)
+    leaving_rate = array(float, "num_states", saved=True)
+    category_rate = array(float, "num_categories", saved=True)
+    category_weight = array(float, "num_categories", saved=True)
+    fastest_category_rate = Scalar(float)
+    #: Uniformised, events come at `event_rate`, and j of them act as `jump_power[j]`.
+    event_rate = Scalar(float)
+    jump_power = array(float, "event_capacity", "num_states", "num_states", saved=True)
+    num_powers = Scalar(int)
+    #: The most changes that any state needs to reach any other.
+    diameter = Scalar(int)
+    transition = array(float, "num_nodes", "num_categories", "num_states", "num_states")
+
+    # The data. Sites are sorted by pattern, and the unlisted ones come first.
+    #: In the first num_states + 1 patterns, every tip has the code of that number.
+    codes = array(np.uint8, "num_tips", "num_patterns")
+    allowed = array(float, "num_codes", "num_states")
+    #: How many listed sites show each pattern.
+    pattern_count = array(int, "num_patterns")
+    num_unlisted_sites = Scalar(int)
+    is_ambiguous = array(bool, "num_nodes")
+
+    # Each site's part of the state. For an unlisted site that includes its constant pattern.
+    pattern = array(int, "num_sites", saved=True)
+    root_state = array(int, "num_sites", saved=True)
+    category = array(int, "num_sites", saved=True)
+    site_count = array(int, "num_sites", saved=True)
+
+    # Mutations, in a linked list for each branch. Of two at one site, the lower comes first.
+    is_mapped = Scalar(bool)
+    num_mutations = Scalar(int)
+    first_mutation = array(int, "num_nodes", saved=True)
+    branch_count = array(int, "num_nodes", saved=True)
+    next_mutation = array(int, "mutation_capacity", saved=True)
+    mutation_site = array(int, "mutation_capacity", saved=True)
+    old_state = array(int, "mutation_capacity", saved=True)
+    new_state = array(int, "mutation_capacity", saved=True)
+    #: The share of its branch that lies below the mutation.
+    position = array(float, "mutation_capacity", saved=True)
+    #: The value of `num_added` when the mutation was added.
+    serial = array(int, "mutation_capacity", saved=True)
+    num_added = Scalar(int)
+    num_slots_used = Scalar(int)
+    first_free_slot = Scalar(int)
+
+    # The total rate of mutation of a whole sequence. See `update_rates`.
+    root_rate = Scalar(float)
+    #: How fast the expected number of mutations grows as the node alone rises.
+    rate_by_height = array(float, "num_nodes", saved=True)
+    mutated_branches = array(int, "num_nodes", saved=True)
+    num_mutated_branches = Scalar(int)
+    rates_are_fresh = Scalar(bool)
+
+    # The proposals and their tuning.
+    iteration = Scalar(int)
+    is_tuning = Scalar(bool)
+    #: The number of the proposal that is running.
+    proposal = Scalar(int)
+    proposal_weight = array(float, "num_proposals")
+    is_sweep = array(bool, "num_proposals")
+    #: Tuned during warm-up, from 1, so that a `propose` is accepted three times in ten.
+    step_size = array(float, "num_proposals", saved=True)
+    walk_shape = array(float, "num_proposals", "num_parameters", "num_parameters", saved=True)
+    num_tuned = array(int, "num_proposals", saved=True)
+    log_likelihood = Scalar(float)
+    likelihood_is_fresh = Scalar(bool)
+
+    # How the model's methods are called: see `calls`.
+    functions = array(int, "num_functions", 3)
+    fields = array(float, "num_fields", saved=True)
+    field_index = array(int, "num_parameters")
+    call_size = Scalar(int)
+    call_input = array(float, "call_capacity")
+    call_output = array(float, "call_capacity")
+
+    # Peeling: see `peeling`.
+    num_planes = Size()
+    code_planes = array(int, "num_blocks", "num_tips", "num_planes")
+    partly_known = array(int, "num_blocks", "num_tips")
+    mixed = array(int, "num_nodes")
+    any_tip = array(int, "num_nodes")
+    message = array(float, "num_nodes", "num_lanes", "num_categories", "num_states")
+    log_scale = array(float, "num_nodes", "num_lanes")
+
+    # Room that kernels work in. It holds nothing from one call to the next.
+    end_weight = array(float, "num_states")
+    choice_weight = array(float, "choice_capacity")
+    event_weight = array(float, "event_capacity")
+    matrix_room = array(float, "num_states", "num_states")
+    node_room = array(float, "num_nodes")
+    index_room = array(int, 2, "num_nodes")
+    site_minimum = array(int, "num_sites")
+    walk_direction = array(float, "num_parameters")
+    old_parameters = array(float, "num_parameters")
+    old_links = array(int, "num_nodes", 3)
+    old_height = array(float, "num_nodes")
