@@ -1,8 +1,55 @@
-"""Markov chain Monte Carlo on genealogies."""
+"""Markov chain Monte Carlo on genealogies: the engine and its proposals."""
 
 from coalkit import Registry, hookimpl
+from coalkit_plugins.mcmc.engine import MCMC
+from coalkit_plugins.mcmc.plain_moves import GenealogyScale, ParameterWalk, SubtreeMove
+from coalkit_plugins.mcmc.sweeps.mutation_positions import MutationPositions
+from coalkit_plugins.mcmc.sweeps.node_heights import NodeHeights
+from coalkit_plugins.mcmc.sweeps.node_remap import NodeRemap
+from coalkit_plugins.mcmc.sweeps.regraft import Regraft
+from coalkit_plugins.mcmc.sweeps.scale_walks import (
+    ScaleWithTheta,
+    WalkAtFixedHeights,
+    WalkAtFixedIntensities,
+    WalkWithIntervals,
+)
+from coalkit_plugins.mcmc.sweeps.shuffle import Shuffle
+from coalkit_plugins.mcmc.sweeps.site_remap import SiteRemap
+from coalkit_plugins.mcmc.sweeps.substitution_walk import SubstitutionWalk
+
+__all__ = [
+    "MCMC",
+    "GenealogyScale",
+    "MutationPositions",
+    "NodeHeights",
+    "NodeRemap",
+    "ParameterWalk",
+    "Regraft",
+    "ScaleWithTheta",
+    "Shuffle",
+    "SiteRemap",
+    "SubstitutionWalk",
+    "SubtreeMove",
+    "WalkAtFixedHeights",
+    "WalkAtFixedIntensities",
+    "WalkWithIntervals",
+]
 
 
 @hookimpl
 def coalkit_register(registry: Registry) -> None:
-    """Register the engine and its proposals."""
+    registry.add("mcmc", MCMC, default=True)
+    registry.add("regraft", Regraft)
+    registry.add("node_remap", NodeRemap)
+    registry.add("site_remap", SiteRemap)
+    registry.add("substitution_walk", SubstitutionWalk)
+    registry.add("node_heights", NodeHeights)
+    registry.add("walk_at_fixed_heights", WalkAtFixedHeights)
+    registry.add("walk_at_fixed_intensities", WalkAtFixedIntensities)
+    registry.add("walk_with_intervals", WalkWithIntervals)
+    registry.add("scale_with_theta", ScaleWithTheta)
+    registry.add("mutation_positions", MutationPositions)
+    registry.add("shuffle", Shuffle)
+    registry.add("subtree_move", SubtreeMove)
+    registry.add("genealogy_scale", GenealogyScale)
+    registry.add("parameter_walk", ParameterWalk)

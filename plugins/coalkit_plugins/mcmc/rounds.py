@@ -1,0 +1,115 @@
+"""Run chains in rounds: warm up until they meet, then sample until they have converged.
+
+Every decision is taken from the draws when all chains have ended a round, never from the clock,
+so a seed gives the same result on any number of workers.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+
+import attrs
+import numpy as np
+
+from coalkit import Estimate, Execution, Floats, Integers, estimate_all
+from coalkit.kernels import Chain
+from coalkit_plugins.mcmc.trace import Trace
+
+Draws = dict[str, Floats | Integers]
+
+_FIRST_WARM_UP = 300
+_WARM_R_HAT = 1.1
+_FIRST_ROUND = 500
+# Draws are thinned once this many of them are worth only one, and there are plenty.
+_DRAWS_PER_EFFECTIVE_DRAW = 12
+_PLENTY = 2000
+MAX_THINNING = 64
+# About a fifth of a second, so that the progress bar moves and an interrupt is heard.
+_TIP_ITERATIONS_PER_SLICE = 500_000
+
+
+@attrs.define(kw_only=True)
+class Rounds:
+    """`name_draws` turns an array of chains, draws and columns into named quantities."""
+
+    chains: Sequence[Chain]
+    name_draws: Callable[[Floats], Draws]
+    execution: Execution
+
+    def warm_up(self, max_iterations: int) -> int:
+        """Tune in ever longer rounds until the chains agree on one. Return the iterations spent."""
+        done, length = 0, _FIRST_WARM_UP
+        self._set_tuning(True)
+        while done < max_iterations:
+            length = min(length, max_iterations - done)
+            traces = [Trace(chain, max_genealogies=0) for chain in self.chains]
+            self._extend(traces, length, "Warming up", None, f"{done + length:,} iterations")
+            done += length
+            # The first round holds the descent from the start, so it says nothing.
+            if done > length and _largest_r_hat(self._judge(traces)[1]) < _WARM_R_HAT:
+                break
+            length *= 2
+        self._set_tuning(False)
+        return done
+
+    def sample(
+        self, target_ess: int, max_draws: int, max_genealogies: int
+    ) -> tuple[list[Trace], Draws, dict[str, Estimate]]:
+        """Return the traces, their draws and the estimates, once converged or at the limit."""
+        traces = [Trace(chain, max_genealogies) for chain in self.chains]
+        goal = expected = max(_FIRST_ROUND, target_ess // len(traces))
+        goal, detail = min(goal, _PLENTY), f"target ESS {target_ess:,}"
+        while True:
+            count = min(goal, max_draws) - traces[0].num_draws
+            self._extend(traces, count, "Sampling", min(expected, max_draws), detail)
+            draws, estimates = self._judge(traces)
+            if not any(each.shortfall(target_ess) for each in estimates.values()):
+                return traces, draws, estimates
+            ess = _least_ess(estimates)
+            while _should_thin(traces, ess):
+                self.execution.map(Trace.thin, traces)
+            num_draws = traces[0].num_draws
+            if num_draws >= max_draws:
+                return traces, *self._judge(traces)
+            # With enough effective draws it is R-hat that fails, and that falls slowly.
+            shortfall = 1.06 * target_ess / max(ess, 1) if ess < target_ess else 1.4
+            expected = math.ceil(num_draws * max(shortfall, 1.05))
+            goal, detail = min(expected, 5 * num_draws), f"ESS {ess:,.0f} of {target_ess:,}"
+
+    def _set_tuning(self, is_tuning: bool) -> None:
+        for chain in self.chains:
+            chain.state.is_tuning = is_tuning
+
+    def _judge(self, traces: Sequence[Trace]) -> tuple[Draws, dict[str, Estimate]]:
+        draws = self.name_draws(np.array([trace.draws() for trace in traces]))
+        return draws, estimate_all(draws)
+
+    def _extend(
+        self, traces: Sequence[Trace], count: int, stage: str, expected: int | None, detail: str
+    ) -> None:
+        first = traces[0]
+        slice_size = max(
+            1, _TIP_ITERATIONS_PER_SLICE // (first.chain.state.num_tips * first.thinning)
+        )
+        for done in range(0, count, slice_size):
+            self.execution.progress.update(
+                stage, first.num_draws / expected if expected else None, detail
+            )
+            size = min(slice_size, count - done)
+            self.execution.map(functools.partial(Trace.extend, num_draws=size), traces)
+
+
+def _largest_r_hat(estimates: dict[str, Estimate]) -> float:
+    return max((each.r_hat for each in estimates.values() if each.r_hat is not None), default=1.0)
+
+
+def _least_ess(estimates: dict[str, Estimate]) -> float:
+    return min(
+        ess for each in estimates.values() for ess in (each.ess, each.ess_tail) if ess is not None
+    )
+
+
+def _should_thin(traces: Sequence[Trace], ess: float) -> bool:
+    first = traces[0]
+    is_wasteful = first.num_draws * len(traces) > _DRAWS_PER_EFFECTIVE_DRAW * ess
+    return is_wasteful and first.num_draws >= _PLENTY and first.thinning < MAX_THINNING

@@ -1,0 +1,128 @@
+"""Starting points that lie apart, yet are possible under the model and near the data."""
+
+import attrs
+import numpy as np
+
+from coalkit import Floats, Genealogy, Integers, Model, SpecError
+from coalkit.kernels import THETA, Patterns, group_of
+
+_MAX_TRIES = 100
+_NUM_THETAS = 1000
+
+
+@attrs.frozen(eq=False)
+class Starter:
+    """Draws the parameters and the times from the prior, on a noisy UPGMA topology."""
+
+    model: Model
+    #: For each tip, the first tip that has its haplotype; and the distances among those first tips.
+    first_tip: Integers
+    distances: Floats
+    #: About how long a genealogy the data imply, in substitutions per site.
+    length: float
+    num_sites: int
+
+    @classmethod
+    def of(cls, model: Model, patterns: Patterns) -> "Starter":
+        num_states, num_sites = patterns.allowed.shape[1], patterns.sizes["num_sites"]
+        codes = patterns.codes
+        is_present = np.array([(codes == each).any(axis=0) for each in range(num_states)])
+        num_changes = np.maximum(is_present.sum(axis=0) - 1, 0)
+        codes, counts = codes[:, num_changes > 0], patterns.counts[num_changes > 0]
+        firsts: dict[bytes, int] = {}
+        first_tip = np.array(
+            [firsts.setdefault(row.tobytes(), tip) for tip, row in enumerate(codes)]
+        )
+        distances = _distances(codes[list(firsts.values())], counts, num_states)
+        length = (num_changes @ patterns.counts + 0.5) / num_sites
+        return cls(model, first_tip, distances, length, num_sites)
+
+    def draw(self, rng: np.random.Generator) -> tuple[Model, Genealogy]:
+        """Return the model with a value for each unknown, and a genealogy."""
+        sample_size = len(self.first_tip)
+        for _ in range(_MAX_TRIES):
+            with np.errstate(all="ignore"):
+                start = self._draw_parameters(rng)
+                drawn = start.genealogy.sample(sample_size, start.demography, 1, rng)[0]
+                if len(drawn.times) != 2 * sample_size - 1:
+                    raise SpecError("mcmc needs a generator of binary genealogies.", "genealogy")
+                times = np.concatenate([np.zeros(sample_size), drawn.coalescence_times])
+                if not (np.isfinite(times[-1]) and (np.diff(times[sample_size - 1 :]) > 0).all()):
+                    continue
+                fitted = Genealogy.from_parents(sample_size, self._topology(rng), times)
+                for genealogy in (fitted, drawn):
+                    if _is_possible(start, genealogy):
+                        return self._with_fitting_theta(start, genealogy, rng), genealogy
+        raise SpecError(
+            f"none of {_MAX_TRIES} genealogies drawn from the prior had finite times and a density "
+            "above 0. Check that the population does not grow without limit into the past.",
+            "demography",
+        )
+
+    def _draw_parameters(self, rng: np.random.Generator) -> Model:
+        """Draw from each prior, but not from its tails, where a vague one has absurd values."""
+        values = {}
+        for unknown in self.model.unknowns:
+            draws = unknown.prior.sample(rng, 64)
+            draws = (
+                draws[np.isfinite(draws) & (draws > unknown.prior.support[0])]
+                if draws.ndim == 1
+                else draws
+            )
+            if draws.ndim == 1:
+                draws = np.sort(draws)[len(draws) // 10 : len(draws) - len(draws) // 10]
+            values[unknown.path] = rng.choice(draws).tolist()
+        return self.model.at(values)
+
+    def _with_fitting_theta(
+        self, start: Model, genealogy: Genealogy, rng: np.random.Generator
+    ) -> Model:
+        """Take the draw from theta's prior that is nearest to fitting the data, give or take."""
+        for unknown in self.model.unknowns:
+            if group_of(unknown) == THETA:
+                wanted = 2 * self.length / genealogy.total_length * 2 ** rng.uniform(-1, 1)
+                wanted *= self.num_sites if unknown.name == "theta" else 1
+                lowest, highest = unknown.prior.support
+                if not lowest < wanted < highest or unknown.prior.log_density(wanted) < -50:
+                    draws = unknown.prior.sample(rng, _NUM_THETAS)
+                    wanted = draws[abs(np.log(draws / wanted)).argmin()]
+                return start.at({unknown.path: float(wanted)})
+        return start
+
+    def _topology(self, rng: np.random.Generator) -> Integers:
+        """Return each node's parent: equal haplotypes join first, and then UPGMA takes over."""
+        from scipy.cluster.hierarchy import linkage
+
+        sample_size = len(self.first_tip)
+        parents = np.full(2 * sample_size - 1, -1)
+        tops = {int(tip): int(tip) for tip in np.unique(self.first_tip)}
+        node = sample_size
+        for tip in rng.permutation(sample_size).tolist():
+            if (first := int(self.first_tip[tip])) != tip:
+                parents[tip] = parents[tops[first]] = node
+                tops[first], node = node, node + 1
+        if len(tops) > 1:
+            noisy = self.distances + rng.uniform(0, 1.5, len(self.distances))
+            clusters = np.concatenate([list(tops.values()), np.arange(node, len(parents))])
+            pairs = linkage(noisy, "average")[:, :2].astype(int)
+            parents[clusters[pairs]] = np.arange(node, len(parents))[:, None]
+        return parents
+
+
+def _is_possible(start: Model, genealogy: Genealogy) -> bool:
+    if not start.genealogy.provides("log_density"):
+        return True
+    return bool(np.isfinite(start.genealogy.log_density(genealogy, start.demography)))
+
+
+def _distances(codes: Integers, counts: Integers, num_states: int) -> Floats:
+    """Return the differences of each pair of rows, scaled up for the sites that either lacks."""
+    weights = counts.astype(np.float32)
+
+    def in_common(flags: np.ndarray) -> np.ndarray:
+        return np.asarray((flags * weights) @ flags.T.astype(np.float32))
+
+    compared = in_common(codes < num_states)
+    differences = compared - sum(in_common(codes == each) for each in range(num_states))
+    scaled = differences * weights.sum() / np.maximum(compared, 1)
+    return np.concatenate([row[index + 1 :] for index, row in enumerate(scaled)], dtype=float)

@@ -1,0 +1,1 @@
+"""Proposals that move the state with its mutations, and so peel almost nothing."""

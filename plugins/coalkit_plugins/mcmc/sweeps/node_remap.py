@@ -1,0 +1,147 @@
+"""Redraw the sequence at a node, and the mutations on the branches that meet there."""
+
+import attrs
+
+from coalkit import Proposal, setting
+from coalkit import kernels as k
+from coalkit.kernels import NONE, ChainState, Record, Scalar, array, kernel
+
+# The places round a node. The children's are their sides, 0 and 1.
+_ABOVE, _CENTRE = 2, 3
+
+
+class _Workspace(Record):
+    #: The states round the node, at the sites in `mutated_sites`.
+    states = array(int, "num_sites", 4)
+    is_mutated = array(bool, "num_sites")
+    mutated_sites = array(int, "num_sites")
+    num_mutated = Scalar(int)
+    weights = array(float, "num_states")
+    has_transitions = Scalar(bool)
+
+
+@attrs.frozen(kw_only=True)
+class NodeRemap(Proposal):
+    """Draw a node's sequence given its neighbours', then the mutations between them.
+
+    The root is always taken, since this is how mutations cross it.
+    """
+
+    workspace = _Workspace
+
+    share: float = setting(above=0, upper=1, default=0.05, help="The chance that a node is taken.")
+
+    def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
+        node = state.root
+        join = -1
+        while join < state.num_joins:
+            _remap(state, work, node)
+            join = k.next_reached(state, join, state.num_joins, self.share)
+            node = state.num_tips + join
+
+
+@kernel
+def _remap(state: ChainState, work: _Workspace, node: int) -> None:
+    work.has_transitions = False
+    for place in range(2 if node == state.root else 3):
+        _lift_mutations(state, work, node, place)
+    for index in range(work.num_mutated):
+        _redraw_site(state, work, node, work.mutated_sites[index], 1.0)
+    _redraw_quiet_sites(state, work, node)
+    for index in range(work.num_mutated):
+        work.is_mutated[work.mutated_sites[index]] = False
+    work.num_mutated = 0
+    # From the top down, since each branch reads the states above it.
+    for place in range(1 if node == state.root else 2, -1, -1):
+        k.draw_hidden_paths(state, _branch_at(state, node, place))
+
+
+@kernel
+def _branch_at(state: ChainState, node: int, place: int) -> int:
+    return node if place == _ABOVE else int(state.children[node, place])
+
+
+@kernel
+def _lift_mutations(state: ChainState, work: _Workspace, node: int, place: int) -> None:
+    """Take the mutations off one branch, and note the states at its ends."""
+    branch = _branch_at(state, node, place)
+    foot, top = (_CENTRE, _ABOVE) if place == _ABOVE else (place, _CENTRE)
+    mutation = state.first_mutation[branch]
+    while mutation != NONE:
+        site = state.mutation_site[mutation]
+        if not work.is_mutated[site]:
+            work.is_mutated[site] = True
+            work.mutated_sites[work.num_mutated] = site
+            work.num_mutated += 1
+            _forget_states(work, site)
+        if work.states[site, foot] == NONE:
+            work.states[site, foot] = state.new_state[mutation]
+        work.states[site, top] = state.old_state[mutation]
+        mutation = k.remove_mutation(state, branch, NONE, mutation)
+
+
+@kernel
+def _forget_states(work: _Workspace, site: int) -> None:
+    for place in range(4):
+        work.states[site, place] = NONE
+
+
+@kernel
+def _redraw_quiet_sites(state: ChainState, work: _Workspace, node: int) -> None:
+    """A site whose neighbours agree changes here only by an event on each of the branches."""
+    reach = 1.0
+    for place in range(2 if node == state.root else 3):
+        branch = _branch_at(state, node, place)
+        reach *= k.chance_of_events(state, branch, 1) + (1.0 if state.is_ambiguous[branch] else 0.0)
+    reach = min(reach, 1.0)
+    site = k.next_reached(state, -1, state.num_sites, reach)
+    while site < state.num_sites:
+        if not work.is_mutated[site]:
+            _forget_states(work, site)
+            work.states[site, _CENTRE] = k.state_at(state, node, site)
+            _redraw_site(state, work, node, site, reach)
+        site = k.next_reached(state, site, state.num_sites, reach)
+
+
+@kernel
+def _redraw_site(state: ChainState, work: _Workspace, node: int, site: int, reach: float) -> None:
+    """Draw the centre's state at a site reached with this chance, then the paths that it needs."""
+    states = work.states[site]
+    for place in range(3):
+        if states[place] == NONE:
+            states[place] = states[_CENTRE]
+    for side in range(2):
+        states[side] = k.required_code(state, state.children[node, side], site, states[side])
+    centre = _draw_centre(state, work, node, site, reach)
+    if node == state.root:
+        k.set_root_site(state, site, centre, state.category[site])
+    else:
+        k.draw_needed_path(state, node, site, states[_ABOVE], centre)
+    for side in range(2):
+        k.draw_needed_path(state, state.children[node, side], site, centre, states[side])
+
+
+@kernel
+def _draw_centre(state: ChainState, work: _Workspace, node: int, site: int, reach: float) -> int:
+    if not work.has_transitions:
+        for place in range(2 if node == state.root else 3):
+            branch = _branch_at(state, node, place)
+            k.fill_transitions(state, branch, k.branch_length(state, branch))
+        work.has_transitions = True
+    states, category, total = work.states[site], state.category[site], 0.0
+    for centre in range(state.num_states):
+        from_above = state.transition[node, category, states[_ABOVE], centre]
+        weight = state.frequency[centre] if node == state.root else from_above
+        for side in range(2):
+            weight *= k.chance_of_code(
+                state, state.children[node, side], category, centre, states[side]
+            )
+        work.weights[centre] = weight
+        total += weight
+    present: int = states[_CENTRE]
+    threshold = state.rng.random() * reach * total
+    for centre in range(state.num_states):
+        threshold -= work.weights[centre] if centre != present else 0.0
+        if threshold < 0:
+            return centre
+    return present

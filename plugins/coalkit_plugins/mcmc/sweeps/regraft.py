@@ -1,0 +1,241 @@
+"""Move a subtree to another lineage at the same height, chosen by how well its sequence fits."""
+
+import math
+
+import attrs
+
+from coalkit import Need, Proposal, setting
+from coalkit import kernels as k
+from coalkit.kernels import NONE, ChainState, Record, Scalar, array, kernel
+
+# A lineage this much less likely than the best cannot be drawn in double precision.
+_NEGLIGIBLE_LOG_WEIGHT = -40.0
+
+
+class _Workspace(Record):
+    #: The subtree's state at the sites in `noted_sites`. At the others it is the root's.
+    subtree_state = array(int, "num_sites")
+    is_noted = array(bool, "num_sites")
+    noted_sites = array(int, "num_sites")
+    num_noted = Scalar(int)
+    joint_state = array(int, "num_sites")
+    log_chance = array(float, "num_categories", "num_states", "num_states")
+    #: For each branch, relative to the root: the log chance of reaching the subtree's sequence,
+    #: and the number of sites that differ from it and also mutate elsewhere.
+    log_fit = array(float, "num_nodes")
+    num_conflicts = array(int, "num_nodes")
+    candidates = array(int, "num_nodes")
+    weights = array(float, "num_nodes")
+    num_candidates = Scalar(int)
+
+
+@attrs.frozen(kw_only=True)
+class Regraft(Proposal):
+    """Cut off subtrees, and rejoin each at the same height to a lineage whose sequence fits.
+
+    The time goes to stems that share a mutated site with another branch, since only those have
+    distant places to go. A move starts with a chance that depends on the present place, and the
+    new place is weighed by the same chance, which keeps it exact.
+    """
+
+    needs = frozenset({Need.TIME_CHANGED_KINGMAN})
+    workspace = _Workspace
+
+    share: float = setting(above=0, upper=1, default=0.5, help="The chance that a branch is tried.")
+    plain_chance: float = setting(
+        above=0, upper=1, default=0.02, help="The chance of going on if it shares no mutated site."
+    )
+
+    def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
+        k.update_order(state)
+        node = k.next_reached(state, -1, state.num_nodes, self.share)
+        while node < state.num_nodes:
+            if node != state.root and state.parent[node] != state.root:
+                num_conflicts = _count_conflicts(state, node)
+                if num_conflicts or state.rng.random() < self.plain_chance:
+                    _regraft(state, work, node, num_conflicts, self.plain_chance)
+            node = k.next_reached(state, node, state.num_nodes, self.share)
+
+
+@kernel
+def _count_conflicts(state: ChainState, node: int) -> int:
+    """Count the sites that must change along the stem, and that mutate elsewhere too."""
+    count, mutation = 0, state.first_mutation[node]
+    while mutation != NONE:
+        site = state.mutation_site[mutation]
+        if state.site_count[site] > 1:
+            count += _is_conflict(state, node, mutation)
+        mutation = state.next_mutation[mutation]
+    return count
+
+
+@kernel
+def _is_conflict(state: ChainState, node: int, mutation: int) -> bool:
+    """Judge the mutation's site, but only for the lowest of its mutations on the stem."""
+    site, lowest, highest, count = state.mutation_site[mutation], NONE, NONE, 0
+    other = state.first_mutation[node]
+    while other != NONE:
+        if state.mutation_site[other] == site:
+            lowest, highest, count = other if lowest == NONE else lowest, other, count + 1
+        other = state.next_mutation[other]
+    if mutation != lowest or count == state.site_count[site]:
+        return False
+    code = k.required_code(state, node, site, state.new_state[lowest])
+    return not state.allowed[code, state.old_state[highest]]
+
+
+@kernel
+def _regraft(
+    state: ChainState, work: _Workspace, node: int, num_conflicts: int, plain_chance: float
+) -> None:
+    _note_subtree(state, work, node)
+    _tabulate_chances(state, work, node)
+    _walk_down(state, work, node)
+    target = _choose(state, work, k.sibling(state, node), num_conflicts, plain_chance)
+    if target != k.sibling(state, node):
+        k.clear_branch(state, node)
+        _move(state, node, target)
+        _redraw_stem(state, work, node)
+    for index in range(work.num_noted):
+        work.is_noted[work.noted_sites[index]] = False
+    work.num_noted = 0
+
+
+@kernel
+def _note(work: _Workspace, site: int, subtree_state: int) -> None:
+    if not work.is_noted[site]:
+        work.is_noted[site] = True
+        work.subtree_state[site] = subtree_state
+        work.noted_sites[work.num_noted] = site
+        work.num_noted += 1
+
+
+@kernel
+def _note_subtree(state: ChainState, work: _Workspace, node: int) -> None:
+    while node != state.root:
+        mutation = state.first_mutation[node]
+        while mutation != NONE:
+            _note(work, state.mutation_site[mutation], state.new_state[mutation])
+            mutation = state.next_mutation[mutation]
+        node = state.parent[node]
+
+
+@kernel
+def _subtree_code(state: ChainState, work: _Workspace, node: int, site: int) -> int:
+    present = work.subtree_state[site] if work.is_noted[site] else state.root_state[site]
+    return k.required_code(state, node, site, present)
+
+
+@kernel
+def _tabulate_chances(state: ChainState, work: _Workspace, node: int) -> None:
+    k.fill_transitions(state, node, k.branch_length(state, node))
+    for category in range(state.num_categories):
+        for old in range(state.num_states):
+            for new in range(state.num_states):
+                work.log_chance[category, old, new] = _log(
+                    state.transition[node, category, old, new]
+                )
+
+
+@kernel
+def _log(chance: float) -> float:
+    # A floor keeps the running sums finite, and is far below what can be drawn.
+    return math.log(max(chance, 1e-300))
+
+
+@kernel
+def _walk_down(state: ChainState, work: _Workspace, node: int) -> None:
+    """Score each lineage at the height of the node's parent, and list them as candidates."""
+    joint = state.parent[node]
+    height = state.height[joint]
+    work.log_fit[state.root], work.num_conflicts[state.root], work.num_candidates = 0.0, 0, 0
+    for rank in range(state.num_joins - 1, -1, -1):
+        above = state.order[rank]
+        for side in range(2):
+            branch = state.children[above, side]
+            work.log_fit[branch] = work.log_fit[above]
+            work.num_conflicts[branch] = work.num_conflicts[above]
+            if state.branch_count[branch] and above != joint:
+                _score_mutations(state, work, node, branch)
+            work.candidates[work.num_candidates] = branch
+            work.num_candidates += (state.height[branch] < height) & (branch != node)
+        if above == joint:
+            return
+
+
+@kernel
+def _share_below(state: ChainState, branch: int, height: float) -> float:
+    return float(height - state.height[branch]) / k.branch_length(state, branch)
+
+
+@kernel
+def _score_mutations(state: ChainState, work: _Workspace, node: int, branch: int) -> None:
+    """Add what the branch's mutations above the joint do to the fit."""
+    cut = _share_below(state, branch, state.height[state.parent[node]])
+    mutation = state.first_mutation[branch]
+    while mutation != NONE:
+        if state.position[mutation] >= cut:
+            site, old, new = (
+                state.mutation_site[mutation],
+                state.old_state[mutation],
+                state.new_state[mutation],
+            )
+            code, category = _subtree_code(state, work, node, site), state.category[site]
+            if code < state.num_states:
+                gain = work.log_chance[category, new, code] - work.log_chance[category, old, code]
+            else:
+                gain = _log(k.chance_of_code(state, node, category, new, code))
+                gain -= _log(k.chance_of_code(state, node, category, old, code))
+            work.log_fit[branch] += gain
+            work.num_conflicts[branch] += int(state.allowed[code, old] - state.allowed[code, new])
+        mutation = state.next_mutation[mutation]
+
+
+@kernel
+def _choose(
+    state: ChainState, work: _Workspace, present: int, num_conflicts: int, plain_chance: float
+) -> int:
+    best = work.log_fit[present]
+    for index in range(work.num_candidates):
+        best = max(best, work.log_fit[work.candidates[index]])
+    conflict_free = work.num_conflicts[present] - num_conflicts
+    for index in range(work.num_candidates):
+        branch = work.candidates[index]
+        log_weight = work.log_fit[branch] - best
+        weight = math.exp(log_weight) if log_weight > _NEGLIGIBLE_LOG_WEIGHT else 0.0
+        work.weights[index] = weight * (
+            plain_chance if work.num_conflicts[branch] == conflict_free else 1.0
+        )
+    return int(work.candidates[k.weighted_index(state, work.weights, work.num_candidates)])
+
+
+@kernel
+def _move(state: ChainState, node: int, target: int) -> None:
+    """Move the joint onto the target. Every mutation off the stem keeps its height."""
+    joint, other = state.parent[node], k.sibling(state, node)
+    below, above = k.branch_length(state, other), k.branch_length(state, joint)
+    k.merge_branches(state, other, joint, below / (below + above))
+    k.split_branch(state, target, joint, _share_below(state, target, state.height[joint]))
+    k.move_subtree(state, node, target)
+
+
+@kernel
+def _redraw_stem(state: ChainState, work: _Workspace, node: int) -> None:
+    # The ends can differ only at sites that mutate above the old joint or above the new one.
+    for index in range(work.num_noted):
+        work.joint_state[work.noted_sites[index]] = NONE
+    branch = state.parent[node]
+    while branch != state.root:
+        mutation = state.first_mutation[branch]
+        while mutation != NONE:
+            site = state.mutation_site[mutation]
+            if not work.is_noted[site] or work.joint_state[site] == NONE:
+                _note(work, site, state.root_state[site])
+                work.joint_state[site] = state.new_state[mutation]
+            mutation = state.next_mutation[mutation]
+        branch = state.parent[branch]
+    for index in range(work.num_noted):
+        site = work.noted_sites[index]
+        start = state.root_state[site] if work.joint_state[site] == NONE else work.joint_state[site]
+        k.draw_needed_path(state, node, site, start, _subtree_code(state, work, node, site))
+    k.draw_hidden_paths(state, node)

@@ -1,0 +1,175 @@
+"""Moves of theta and the demography, which differ in what they hold fixed.
+
+Given the heights, the coalescent pins the parameters; given the intensities, the mutations do.
+They pin different directions, so taking turns crosses the posterior far faster than either.
+"""
+
+import math
+
+import attrs
+
+from coalkit import Need, Proposal, setting
+from coalkit import kernels as k
+from coalkit.kernels import ChainState, Record, array, kernel
+
+_GROUPS = k.THETA | k.ANCESTRY
+
+
+class _Workspace(Record):
+    height = array(float, "num_nodes")
+    intensity = array(float, "num_nodes")
+    relative_size = array(float, "num_nodes")
+    typical_size = array(float, "num_joins")
+
+
+@attrs.frozen(kw_only=True)
+class _ScaleWalk(Proposal):
+    needs = frozenset({Need.TIME_CHANGED_KINGMAN, Need.UNKNOWN_SCALE})
+    workspace = _Workspace
+
+    steps: int = setting(lower=1, upper=1000, default=2, help="Steps in each call.")
+
+
+@attrs.frozen(kw_only=True)
+class WalkAtFixedHeights(_ScaleWalk):
+    """Walk on theta and the demography, with the heights in substitutions held fixed."""
+
+    def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
+        present = k.log_kingman_density(state)
+        for _ in range(self.steps):
+            _remember(state, work)
+            log_ratio, proposed = k.begin_walk(state, _GROUPS), -math.inf
+            if log_ratio > -math.inf:
+                state.intensities_are_fresh = False
+                proposed = k.log_kingman_density(state)
+            present = _settle(state, work, log_ratio, present, proposed)
+
+
+@attrs.frozen(kw_only=True)
+class WalkAtFixedIntensities(_ScaleWalk):
+    """Walk on theta and the demography, with each node keeping its coalescent intensity."""
+
+    def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
+        k.update_order(state)
+        k.update_intensities(state)
+        present = k.log_mutation_density(state)
+        for _ in range(self.steps):
+            _remember(state, work)
+            log_ratio, proposed = k.begin_walk(state, _GROUPS), -math.inf
+            if log_ratio > -math.inf and _place_by_intensity(state):
+                proposed = k.log_mutation_density(state)
+            present = _settle(state, work, log_ratio, present, proposed)
+        state.intensities_are_fresh = False
+
+
+@attrs.frozen(kw_only=True)
+class WalkWithIntervals(_ScaleWalk):
+    """Walk on theta, and stretch each interval between coalescences as its typical length changes.
+
+    Intervals with many lineages follow theta, while those with few are held by their mutations.
+    """
+
+    needs = frozenset({Need.TIME_CHANGED_KINGMAN, Need.UNKNOWN_THETA})
+
+    def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
+        _find_typical_sizes(state, work)
+        present = k.log_kingman_density(state) + k.log_mutation_density(state)
+        for _ in range(self.steps):
+            _remember(state, work)
+            old_clock_rate = state.clock_rate
+            log_ratio, proposed = k.begin_walk(state, k.THETA), -math.inf
+            if log_ratio > -math.inf:
+                log_ratio += _stretch_intervals(state, work, old_clock_rate)
+                proposed = k.log_kingman_density(state) + k.log_mutation_density(state)
+            present = _settle(state, work, log_ratio, present, proposed)
+
+
+@attrs.frozen(kw_only=True)
+class ScaleWithTheta(Proposal):
+    """Multiply theta and every height by one factor, drawn from its law given the mutations."""
+
+    needs = frozenset({Need.UNKNOWN_THETA})
+
+    def sweep(self, state: ChainState) -> None:
+        if state.num_mutations == 0:
+            return
+        # This is the likelihood of the factor's logarithm, so the prior alone is left to judge it.
+        factor = state.rng.standard_gamma(float(state.num_mutations)) / k.expected_mutations(state)
+        theta, log_ratio = state.parameters[state.theta_index], -k.log_prior(state, k.THETA)
+        state.parameters[state.theta_index] = theta * factor
+        if k.accept(state, log_ratio + k.log_prior(state, k.THETA) + math.log(factor)):
+            for node in range(state.num_tips, state.num_nodes):
+                state.height[node] *= factor
+        else:
+            state.parameters[state.theta_index] = theta
+        k.publish_parameters(state)
+
+
+@kernel
+def _remember(state: ChainState, work: _Workspace) -> None:
+    for node in range(state.num_tips, state.num_nodes):
+        work.height[node] = state.height[node]
+        work.intensity[node] = state.intensity[node]
+        work.relative_size[node] = state.relative_size[node]
+
+
+@kernel
+def _settle(
+    state: ChainState, work: _Workspace, log_ratio: float, present: float, proposed: float
+) -> float:
+    """Accept or undo a step, and return the log density that then holds."""
+    if k.end_walk(state, log_ratio + proposed - present):
+        return proposed
+    for node in range(state.num_tips, state.num_nodes):
+        state.height[node] = work.height[node]
+        state.intensity[node] = work.intensity[node]
+        state.relative_size[node] = work.relative_size[node]
+    return present
+
+
+@kernel
+def _place_by_intensity(state: ChainState) -> bool:
+    """Set the heights from the intensities, and return whether they are still finite and apart."""
+    for rank in range(state.num_joins):
+        state.call_input[rank] = state.intensity[state.order[rank]]
+    k.evaluate(state, k.INVERSE_INTENSITY, state.num_joins)
+    previous = 0.0
+    for rank in range(state.num_joins):
+        height = state.call_output[rank] * state.clock_rate
+        if not previous < height < math.inf:
+            return False
+        previous = state.height[state.order[rank]] = height
+    return True
+
+
+@kernel
+def _find_typical_sizes(state: ChainState, work: _Workspace) -> None:
+    """Find the relative size at about the middle of each interval, a priori."""
+    for rank in range(state.num_joins):
+        state.call_input[rank] = 2 / (state.num_tips - rank - 0.5) - 2 / state.num_tips
+    k.evaluate(state, k.INVERSE_INTENSITY, state.num_joins)
+    for rank in range(state.num_joins):
+        state.call_input[rank] = state.call_output[rank]
+    k.evaluate(state, k.RELATIVE_SIZE, state.num_joins)
+    for rank in range(state.num_joins):
+        size = state.call_output[rank]
+        work.typical_size[rank] = size if 0 < size < math.inf else 1.0
+
+
+@kernel
+def _stretch_intervals(state: ChainState, work: _Workspace, old_clock_rate: float) -> float:
+    """Divide each interval by the change in its rate of events, and return the log Jacobian."""
+    old_foot = new_foot = log_jacobian = 0.0
+    jacobian = 1.0
+    for rank in range(state.num_joins):
+        node = state.order[rank]
+        merging = (state.num_joins - rank) / (2 * work.typical_size[rank] * state.num_sites)
+        factor = (1 + merging / old_clock_rate) / (1 + merging / state.clock_rate)
+        new_foot += (state.height[node] - old_foot) * factor
+        old_foot, state.height[node] = state.height[node], new_foot
+        jacobian *= factor
+        if not 1e-100 < jacobian < 1e100:
+            log_jacobian += math.log(jacobian)
+            jacobian = 1.0
+    state.intensities_are_fresh = False
+    return log_jacobian + math.log(jacobian)

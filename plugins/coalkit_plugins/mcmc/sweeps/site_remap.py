@@ -1,0 +1,28 @@
+"""Redraw whole sites, which moves recurrent mutations between distant branches."""
+
+import attrs
+
+from coalkit import Proposal, setting
+from coalkit import kernels as k
+from coalkit.kernels import NONE, ChainState
+
+
+@attrs.frozen(kw_only=True)
+class SiteRemap(Proposal):
+    """Draw afresh, by peeling, each site with two or more mutations, and a few other sites.
+
+    A site that is taken for its mutations keeps the new draw only if that has two or more too.
+    """
+
+    share: float = setting(
+        above=0, upper=1, default=0.02, help="The chance that a site is taken whatever it holds."
+    )
+
+    def sweep(self, state: ChainState) -> None:
+        for site in range(state.num_sites):
+            state.site_minimum[site] = 2 if state.site_count[site] >= 2 else NONE
+        site = k.next_reached(state, -1, state.num_sites, self.share)
+        while site < state.num_sites:
+            state.site_minimum[site] = 0
+            site = k.next_reached(state, site, state.num_sites, self.share)
+        k.map_sites(state)
