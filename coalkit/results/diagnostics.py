@@ -118,7 +118,7 @@ def _ess(chains: Floats) -> float:
         return float(chains.size)
 
     def autocorrelation(lag: int) -> float:
-        return 1 - (within * length / (length - 1) - autocovariance(lag)) / variance
+        return float(1 - (within * length / (length - 1) - autocovariance(lag)) / variance)
 
     time, least_pair, lag, even, odd = -1.0, math.inf, 0, 1.0, autocorrelation(1)
     while lag < length - 4 and even + odd > 0:
@@ -127,4 +127,4 @@ def _ess(chains: Floats) -> float:
         lag += 2
         even, odd = autocorrelation(lag), autocorrelation(lag + 1)
     time += even if even > 0 or even + odd >= 0 else 0.0
-    return chains.size / max(time, 1 / math.log10(chains.size))
+    return float(chains.size / max(time, 1 / math.log10(chains.size)))

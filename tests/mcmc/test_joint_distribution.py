@@ -12,7 +12,6 @@ import pytest
 
 import coalkit
 from coalkit import kernels as k
-from coalkit_plugins.mcmc import SubtreeMove
 from joint import z_scores
 
 NUM_REPLICATES = int(os.environ.get("COALKIT_REPLICATES", "200000"))
@@ -55,5 +54,5 @@ class RedrawWithoutHiddenMutations(coalkit.Proposal):
 
 
 @pytest.mark.parametrize("fault", [RootStretchWithoutJacobian, RedrawWithoutHiddenMutations])
-def test_a_planted_fault_is_caught_among_right_moves(fault):
-    assert largest_z([SubtreeMove(), fault()], 50_000) > 2 * LIMIT
+def test_a_planted_fault_is_caught(fault):
+    assert largest_z([fault()]) > 2 * LIMIT

@@ -4,7 +4,7 @@ import math
 
 import attrs
 
-from coalkit import Need, Proposal
+from coalkit import Need, Proposal, setting
 from coalkit import kernels as k
 from coalkit.kernels import ChainState, Record, array, kernel
 
@@ -33,11 +33,13 @@ class NodeHeights(Proposal):
     needs = frozenset({Need.TIME_CHANGED_KINGMAN})
     workspace = _Workspace
 
+    highest: int = setting(lower=1, default=1000000, help="Move only this many top nodes.")
+
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
         k.update_order(state)
         k.update_rates(state)
         k.update_intensities(state)
-        _split_by_depth(state, work)
+        _split_by_depth(state, work, self.highest)
         for parity in range(2):
             count = work.batch_size[parity]
             for index in range(count):
@@ -52,9 +54,9 @@ class NodeHeights(Proposal):
 
 
 @kernel
-def _split_by_depth(state: ChainState, work: _Workspace) -> None:
+def _split_by_depth(state: ChainState, work: _Workspace, count: int) -> None:
     work.depth_parity[state.root] = work.batch_size[0] = work.batch_size[1] = 0
-    for rank in range(state.num_joins - 1, -1, -1):
+    for rank in range(state.num_joins - 1, max(state.num_joins - count, 0) - 1, -1):
         node = state.order[rank]
         parity = work.depth_parity[node]
         work.batch[parity, work.batch_size[parity]] = node

@@ -1,5 +1,7 @@
 """Redraw the sequence at a node, and the mutations on the branches that meet there."""
 
+import math
+
 import attrs
 
 from coalkit import Proposal, setting
@@ -24,20 +26,33 @@ class _Workspace(Record):
 class NodeRemap(Proposal):
     """Draw a node's sequence given its neighbours', then the mutations between them.
 
-    The root is always taken, since this is how mutations cross it.
+    This is how mutations cross the root, and how needless ones come and go. Those lie mostly on
+    long branches, so a node is taken with a chance that grows with the length of its branches.
     """
 
     workspace = _Workspace
 
-    share: float = setting(above=0, upper=1, default=0.05, help="The chance that a node is taken.")
+    effort: float = setting(
+        above=0, default=4.0, help="That chance, divided by the length and by the root of the sites."
+    )
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
-        node = state.root
-        join = -1
-        while join < state.num_joins:
-            _remap(state, work, node)
-            join = k.next_reached(state, join, state.num_joins, self.share)
-            node = state.num_tips + join
+        chance_per_length = self.effort * math.sqrt(state.num_sites)
+        # One uniform number spaces the nodes that are taken evenly along their summed chances.
+        credit = state.rng.random()
+        for node in range(state.num_tips, state.num_nodes):
+            credit += min(1.0, chance_per_length * _length_round(state, node))
+            if credit >= 1:
+                credit -= 1
+                _remap(state, work, node)
+
+
+@kernel
+def _length_round(state: ChainState, node: int) -> float:
+    if node == state.root:
+        return math.inf
+    left, right = state.children[node, 0], state.children[node, 1]
+    return k.branch_length(state, node) + k.branch_length(state, left) + k.branch_length(state, right)
 
 
 @kernel
