@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from coalkit.cli.collector import collecting_rarely
 from coalkit.errors import CoalkitError
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
@@ -19,7 +20,7 @@ class _Commands(click.Group):
         from coalkit.cli.terminal import complain, showing_log
 
         try:
-            with showing_log():
+            with collecting_rarely(), showing_log():
                 return super().invoke(ctx)
         except CoalkitError as error:
             complain("Error", str(error))
