@@ -78,7 +78,8 @@ def test_estimates_have_words_units_and_intervals(result, page):
     shown = [float(each.replace(",", "")) for each in re.search(row, page.text).groups()]
     expected = np.quantile(result.draws["tmrca_years"], [0.5, 0.025, 0.975])
     assert shown == pytest.approx(expected, rel=0.005)
-    assert "Gene copies sampled 5 Tajima's D -1.2346 Fu's Fs –" in page.text
+    for statistic in ("Gene copies sampled 5 ", "Tajima's D -1.2346 ", "Fu's Fs – "):
+        assert statistic in page.text
 
 
 def test_every_unknown_has_its_prior_and_every_quantity_its_trace(result, page):

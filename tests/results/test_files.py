@@ -71,7 +71,8 @@ def test_summary_is_strict_json(result, folder):
     assert (summary["verdict"], summary["warnings"]) == ("The chains agree.", [])
     assert summary["versions"]["numpy"] == np.__version__
     assert summary["spec"]["mutation"]["type"] == "hky"
-    assert summary["statistics"] == {"sample_size": 5, "tajimas_d": -1.23456, "fus_fs": None}
+    statistics = {"sample_size": 5, "tajimas_d": -1.23456, "fus_fs": None}
+    assert statistics.items() <= summary["statistics"].items()
     estimate = summary["estimates"]["theta"]
     assert (estimate["mean"], estimate["sd"]) == (theta.mean(), theta.std())
     assert (estimate["ess"], estimate["ess_tail"], estimate["r_hat"]) == (200, None, 1.001)

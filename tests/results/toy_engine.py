@@ -101,7 +101,8 @@ def _estimate(values):
 
 def toy_result(names="abcde", *, path=None, num_draws=50, stuck=False, **parts):
     """Return the toy's result for a sample with these names, or for the file at `path`."""
-    sample = coalkit.Alignment.from_sequences(dict.fromkeys(names, "ACGTACGTAC"))
+    sequences = dict.fromkeys(names, "ACGTACGTAC") | {names[0]: "ACGTACGTAT"}
+    sample = coalkit.Alignment.from_sequences(sequences)
     engine = Toy(num_draws=num_draws, stuck=stuck)
     return engine.run(coalkit.Model(**parts), coalkit.read(path) if path else sample, seed=1)
 
