@@ -5,6 +5,9 @@ cases, as `PATH` lists folders. A Monte Carlo answer must lie within 4.5 of its 
 false alarm in 150,000 for each number), and that error must be under 1% of the value.
 """
 
+# The reference files name an argument `l`, and keywords keep the long table of quantities readable.
+# ruff: noqa: E741, C408
+
 import json
 import os
 import re
@@ -15,6 +18,7 @@ import numpy as np
 import pytest
 
 import coalkit
+from coalkit import theory
 
 BUNDLED = sorted((Path(__file__).parent / "data" / "reference").glob("values-*.json"))
 QUANTITIES = {}
@@ -140,6 +144,275 @@ def finite_sites_first_pair_posterior(**arguments):
         return {(a, b): (parents[..., a] == parents[..., b]).astype(int) for a, b in pairs}
 
     return posterior_means(first_pairs, **arguments)
+
+
+# Exact results.
+
+
+class GrowthFromConstant(coalkit.Demography):
+    def __init__(self, alpha, v):
+        object.__setattr__(self, "shape", (alpha, v))
+
+    def relative_size(self, time):
+        alpha, v = self.shape
+        return alpha ** np.minimum(time / v, 1)
+
+
+class PiecewiseConstant(coalkit.Demography):
+    def __init__(self, starts, sizes):
+        object.__setattr__(self, "shape", (starts, sizes))
+
+    def relative_size(self, time):
+        starts, sizes = self.shape
+        return np.array(sizes, dtype=float)[np.searchsorted(starts, time, side="right") - 1]
+
+
+def history(size):
+    fields = dict(size or {"model": "exponential"})
+    kinds = {
+        "exponential": demography,
+        "growth_from_constant": GrowthFromConstant,
+        "piecewise_constant": PiecewiseConstant,
+    }
+    return kinds[fields.pop("model")](**fields)
+
+
+def mean_and_sd(law):
+    return [law.mean(), law.std()]
+
+
+def estimator_summary(law_of):
+    def summary(n, theta):
+        law = law_of(n, theta)
+        return [*mean_and_sd(law), law.rmse(theta), *law.ppf([0.5, 0.05, 0.95])]
+
+    return summary
+
+
+# Sections 2 to 4.
+QUANTITIES |= dict(
+    wf_transition_probability=lambda N, i, j, mu_a=0, mu_b=0: theory.wright_fisher_copies(
+        N, i, 1, mu_a, mu_b
+    ).pmf(j),
+    wf_allele_count_variance=lambda N, i, r: theory.drift_variance(N, i, r),
+    wf_heterozygosity=lambda N, i, r: theory.heterozygosity(N, i, r),
+    wf_mean_absorption_generations=lambda N, i: theory.mean_absorption_generations(N, i),
+    diffusion_mean_absorption_time=lambda x: theory.mean_absorption_time(x),
+    wf_distinct_parents_probability=lambda N, k, j: theory.wright_fisher_lineages(N, k).pmf(j),
+    wf_ancestor_count_probability=lambda N, n, r, j: theory.wright_fisher_lineages(N, n, r).pmf(j),
+    ancestor_count_probability=lambda n, j, t, size=None: theory.num_lineages(
+        n, t, history(size)
+    ).pmf(j),
+    log_ancestor_count_probability=lambda n, j, t: theory.num_lineages(n, t).logpmf(j),
+    ancestor_count_mean=lambda n, t, size=None: theory.num_lineages(n, t, history(size)).mean(),
+    ancestor_count_falling_moment=lambda n, t, r: theory.num_lineages(n, t).falling_moment(r),
+    tmrca_mean=lambda n, size=None: theory.tmrca(n, history(size)).mean(),
+    tmrca_variance=lambda n: theory.tmrca(n).var(),
+    tmrca_cdf=lambda n, t, size=None: theory.tmrca(n, history(size)).cdf(t),
+    tmrca_survival=lambda n, t: theory.tmrca(n).sf(t),
+    tmrca_density=lambda n, t, size=None: theory.tmrca(n, history(size)).pdf(t),
+    tmrca_quantile=lambda n, p, size=None: theory.tmrca(n, history(size)).ppf(p),
+    tree_length_mean=lambda n, size=None: theory.total_length(n, history(size)).mean(),
+    tree_length_variance=lambda n: theory.total_length(n).var(),
+    tree_length_cdf=lambda n, t: theory.total_length(n).cdf(t),
+    integrated_intensity=lambda t, size: history(size).intensity(np.array(float(t))),
+    time_changed_waiting_times=lambda times, size: theory.rescale_waiting_times(
+        times, history(size)
+    ),
+    waiting_times_joint_density=lambda times, size=None: np.exp(
+        theory.log_waiting_times_density(times, history(size))
+    ),
+    wf_stationary_distribution=lambda N, mu_a, mu_b: theory.wright_fisher_stationary(
+        N, mu_a, mu_b
+    ).pmf(range(N + 1)),
+    two_allele_stationary_density=lambda y, theta_a, theta_b: theory.two_allele_frequency(
+        theta_a, theta_b
+    ).pdf(y),
+    two_allele_sample_probability=lambda n, k, theta_a, theta_b: theory.two_allele_copies(
+        n, theta_a, theta_b
+    ).pmf(k),
+    two_allele_sample_variance=lambda n, theta_a, theta_b: theory.two_allele_copies(
+        n, theta_a, theta_b
+    ).var(),
+    esf_probability=lambda counts, theta: np.exp(theory.log_ewens_probability(counts, theta)),
+    log_esf_probability=theory.log_ewens_probability,
+    esf_probability_given_allele_number=lambda counts: np.exp(
+        theory.log_allele_counts_probability(counts)
+    ),
+    log_stirling_first_kind=lambda n, k: theory.log_stirling_number(n, k),
+    allele_number_probability=lambda n, k, theta: theory.num_alleles(n, theta).pmf(k),
+    allele_number_mean=lambda n, theta: theory.num_alleles(n, theta).mean(),
+    allele_number_variance=lambda n, theta: theory.num_alleles(n, theta).var(),
+    homozygosity_with_replacement=lambda counts: theory.homozygosity(counts, with_replacement=True),
+    homozygosity_without_replacement=theory.homozygosity,
+    homozygosity_variance=lambda n, theta: theory.homozygosity_variance(n, theta),
+    theta_from_homozygosity=theory.theta_homozygosity,
+    theta_ewens_mle=lambda n, k: theory.theta_ewens(n, k),
+    theta_ewens_mle_asymptotic_variance=lambda n, theta: theory.theta_ewens_variance(n, theta),
+    theta_ewens_mle_summary=estimator_summary(theory.theta_ewens_law),
+    theta_from_homozygosity_summary=estimator_summary(theory.theta_homozygosity_law),
+    watterson_homozygosity_p_value=theory.watterson_test,
+    jump_chain_partition_probability=lambda block_sizes: np.exp(
+        theory.log_jump_chain_probability(block_sizes)
+    ),
+    coalescent_partition_probability=lambda block_sizes, t: np.exp(
+        theory.log_partition_probability(block_sizes, t)
+    ),
+    allelic_partition_probability=lambda block_sizes, theta: np.exp(
+        theory.log_allelic_partition_probability(block_sizes, theta)
+    ),
+    cannings_distinct_parents_probability=lambda family_sizes, k, j: theory.cannings_parents(
+        family_sizes, k
+    ).pmf(j),
+    cannings_pair_coalescence_probability=theory.cannings_pair_probability,
+    beta_coalescent_merger_rate=lambda b, k, alpha: theory.beta_merger_rate(b, k, alpha),
+    beta_coalescent_tmrca_mean=lambda n, alpha: theory.beta_tmrca_mean(n, alpha),
+)
+
+# Section 5.
+QUANTITIES |= dict(
+    nucleotide_diversity_variance=lambda n, theta: theory.theta_tajima_variance(n, theta),
+    pairwise_difference_probability=lambda k, theta, size=None: theory.pairwise_differences(
+        theta, history(size)
+    ).pmf(k),
+    segregating_sites_mean=lambda n, theta, size=None: theory.segregating_sites_mean(
+        n, theta, history(size)
+    ),
+    segregating_sites_variance=lambda n, theta: theory.segregating_sites_variance(n, theta),
+    segregating_sites_probability=lambda n, k, theta: theory.segregating_sites(n, theta).pmf(k),
+    theta_watterson=lambda n, s: theory.theta_watterson(n, s),
+    theta_watterson_variance=lambda n, theta: theory.theta_watterson_variance(n, theta),
+    theta_watterson_summary=estimator_summary(theory.theta_watterson_law),
+    fu_li_variance_bound=lambda n, theta: theory.fu_li_bound(n, theta),
+    theta_fu_li_mle=theory.theta_fu_li,
+)
+
+
+# Sections 7 to 9.
+@quantity
+def tmrca_given_no_variation_pdf_and_survival(n, theta, t):
+    law = theory.tmrca_given_sites(n, theta, 0)
+    return [law.pdf(t), law.sf(t)]
+
+
+@quantity
+def uep_carrier_and_sample_tmrca_means(n, b, mu):
+    return [theory.carrier_tmrca(n, b, mu).mean(), theory.tmrca_given_mutation(n, b, mu).mean()]
+
+
+@quantity
+def bayes_factor_growth_vs_constant(n, k, theta, rho):
+    growing, constant = (theory.segregating_sites(n, theta, demography(each)) for each in (rho, 0))
+    return growing.pmf(k) / constant.pmf(k)
+
+
+QUANTITIES |= dict(
+    pair_tmrca_given_s_pdf=lambda theta, k, t: theory.tmrca_given_sites(2, theta, k).pdf(t),
+    tmrca_given_s_mean_sd=lambda n, theta, k: mean_and_sd(theory.tmrca_given_sites(n, theta, k)),
+    tmrca_given_s_quantiles=lambda n, theta, k, probs: theory.tmrca_given_sites(n, theta, k).ppf(
+        probs
+    ),
+    tmrca_given_s_mean_exponential_growth=lambda n, theta, k, rho: theory.tmrca_given_sites(
+        n, theta, k, demography(rho)
+    ).mean(),
+    tree_length_given_s_mean=lambda n, theta, k: theory.total_length_mean_given_sites(n, theta, k),
+    rejection_acceptance_rate=lambda n, theta, k: theory.rejection_acceptance_rate(n, theta, k),
+    uep_clade_probability=lambda n, b: np.exp(theory.log_clade_probability(n, b)),
+    uep_level_pmf=lambda n, b, mu: theory.mutation_level(n, b, mu).pmf(range(2, n - b + 2)),
+    uep_age_mean_sd=lambda n, b, mu: mean_and_sd(theory.mutation_age(n, b, mu)),
+    uep_age_pdf=lambda n, b, t: theory.mutation_age(n, b).pdf(t),
+    uep_age_mean_exponential_growth=lambda n, b, rho: theory.mutation_age(
+        n, b, 0, demography(rho)
+    ).mean(),
+    population_allele_age_mean=lambda x: theory.allele_age(x).mean(),
+    population_allele_age_pdf=lambda x, t: theory.allele_age(x).pdf(t),
+    k_allele_parent_independent_log_probability=lambda counts, theta, pi: (
+        theory.log_k_allele_probability(counts, theta, pi)
+    ),
+)
+
+
+# Section 10.
+def from_typed(function, **options):
+    return lambda a, b, c, rho: function(c, rho, only_first=a, only_second=b, **options)
+
+
+@quantity
+def multilocus_segregating_sites_mean_variance(n, loci, theta_total, rho_total):
+    mean = theory.segregating_sites_mean(n, theta_total)
+    return [mean, theory.recombining_sites_variance(n, theta_total, rho_total, loci)]
+
+
+QUANTITIES |= dict(
+    arg_expected_height=lambda n, rho: theory.graph_height_mean(n, rho),
+    arg_expected_height_whole_population=lambda rho: theory.graph_height_mean(np.inf, rho),
+    arg_max_width_cdf=lambda n, k, rho: theory.graph_width(n, rho).cdf(k),
+    arg_expected_recombinations=lambda n, rho: theory.graph_recombinations_mean(n, rho),
+    two_locus_urn_expected_steps=lambda n, theta, rho: theory.graph_events_mean(n, theta, rho),
+    two_locus_edge_type_rates=lambda a, b, c, d, rho: theory.edge_type_rates(a, b, c, d, rho),
+    two_locus_tree_length_covariance=from_typed(theory.length_covariance),
+    two_locus_expected_max_tmrca=from_typed(theory.older_tmrca_mean),
+    two_locus_expected_recombinations_until_both_mrcas=from_typed(
+        theory.ancestral_recombinations_mean
+    ),
+    two_locus_expected_recombinations_until_first_mrca=from_typed(
+        theory.ancestral_recombinations_mean, until_first_mrca=True
+    ),
+    two_locus_same_mrca_probability=from_typed(theory.same_mrca_probability),
+    two_locus_monomorphic_probability=lambda n, theta_a, theta_b, rho: (
+        theory.monomorphic_probability(n, theta_a, theta_b, rho)
+    ),
+    continuous_segregating_sites_variance=lambda n, theta_total, rho_total: (
+        theory.recombining_sites_variance(n, theta_total, rho_total)
+    ),
+)
+
+# The slides.
+QUANTITIES |= dict(
+    population_nonmutant_lineages_pmf=lambda n_values, theta, t: theory.nonmutant_lineages(
+        np.inf, theta, t
+    ).pmf(n_values),
+    sample_nonmutant_lineages_pmf=lambda m, k_values, theta, t: theory.nonmutant_lineages(
+        m, theta, t
+    ).pmf(k_values),
+    sample_nonmutant_lineages_mean=lambda m, theta, t: theory.nonmutant_lineages(
+        m, theta, t
+    ).mean(),
+    urn_atoms_hit_pmf=lambda n, m, r_values, theta: theory.atoms_seen(n, m, theta).pmf(r_values),
+    urn_atoms_with_frequency_pmf=lambda l, n, m, r_values, theta: theory.atoms_with_frequency(
+        n, m, theta, l
+    ).pmf(r_values),
+    sample_lineages_with_frequency_pmf=lambda l, m, r_values, theta, t: (
+        theory.lineages_with_frequency(m, theta, t, l).pmf(r_values)
+    ),
+    sample_lineages_with_frequency_mean=lambda l, m, theta, t: theory.lineages_with_frequency(
+        m, theta, t, l
+    ).mean(),
+    urn_enlarged_atoms_hit_pmf=lambda n, m, m_extra, y, x_values, theta: (
+        theory.atoms_seen_after_more(n, m, theta, y, m_extra).pmf(x_values)
+    ),
+    urn_frequency_atoms_seen_again_pmf=lambda l, n, m, m_extra, y, x_values, theta: (
+        theory.atoms_seen_again(n, m, theta, l, y, m_extra).pmf(x_values)
+    ),
+    enlarged_sample_nonmutant_lineages_pmf=lambda m, m_extra, y, x_values, theta, t: (
+        theory.enlarged_sample_lineages(m, theta, t, y, m_extra).pmf(x_values)
+    ),
+    enlarged_sample_nonmutant_lineages_mean=lambda m, m_extra, y, theta, t: (
+        theory.enlarged_sample_lineages(m, theta, t, y, m_extra).mean()
+    ),
+    enlarged_sample_frequency_lineages_seen_again_pmf=lambda l, m, m_extra, y, x_values, theta, t: (
+        theory.lineages_seen_again(m, theta, t, l, y, m_extra).pmf(x_values)
+    ),
+    fleming_viot_set_mass_moments=lambda order, x, p, theta, t: [
+        theory.fleming_viot_mass(x, p, theta, t).moment(power) for power in range(1, order + 1)
+    ],
+    fleming_viot_set_mass_density=lambda y, x, p, theta, t: theory.fleming_viot_mass(
+        x, p, theta, t
+    ).pdf(y),
+    stick_breaking_weight_means=lambda count, theta: theory.stick_weight_mean(
+        range(1, count + 1), theta
+    ),
+)
 
 
 def cases():

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from coalkit.kernels import compiled, kernel
 from coalkit.theory.core.domains import Count, Counts, NonNegative, Size, Sizes, TwoOrMore, at_most
 from coalkit.theory.core.formula import formula
 from coalkit.theory.core.special import harmonic
@@ -50,7 +51,7 @@ def theta_ewens(sample_size: TwoOrMore, num_alleles: Size) -> float:
     at_most("num_alleles", num_alleles, "sample_size", sample_size)
     if num_alleles == sample_size:
         return math.inf
-    return _solve_for_theta(np.ones(sample_size - 1), num_alleles - 1)
+    return float(solve_for_theta(np.ones(sample_size - 1), np.array([num_alleles - 1.0]))[0])
 
 
 @formula
@@ -76,7 +77,8 @@ def theta_fu_li(mutations: Counts) -> float:
 
     `mutations` counts those that arose while there were 2, 3, ..., sample_size lineages.
     """
-    return _solve_for_theta(mutations.astype(float) + 1, int(mutations.sum()))
+    counts = mutations.astype(float)
+    return float(solve_for_theta(counts + 1, np.array([counts.sum()]))[0])
 
 
 @formula
@@ -85,16 +87,30 @@ def fu_li_bound(sample_size: TwoOrMore, theta: NonNegative) -> float:
     return theta / harmonic(sample_size - 1, shift=theta)
 
 
-def _solve_for_theta(weights: Floats, target: int) -> float:
-    """Return the theta at which the sum of weights[j − 1] theta / (theta + j) equals the target."""
-    j = np.arange(1.0, len(weights) + 1)
-    spare = weights.sum() - target
-    # The sum is concave, so Newton's steps from 0 rise to the root.
-    theta, step = 0.0, math.inf
-    while step > 1e-14 * theta:
-        shares = weights / (theta + j)
-        # The two forms are equal. Each is used where it subtracts the smaller numbers.
-        shortfall = target - theta * shares.sum() if target < spare else j @ shares - spare
-        step = shortfall / (shares @ (j / (theta + j)))
-        theta += step
-    return float(theta)
+@compiled
+def solve_for_theta(weights: Floats, targets: Floats) -> Floats:
+    """Return the thetas at which the sum of weights[j − 1] theta / (theta + j) meets each target.
+
+    The sum is concave and the targets increase, so Newton's steps rise from one root to the next.
+    """
+    roots, theta, total = np.empty(len(targets)), 0.0, weights.sum()
+    for i, target in enumerate(targets):
+        step = math.inf
+        while step > 1e-8 * theta:
+            gained, left, slope = _sums_at(weights, theta)
+            # The two forms are equal. Each is used where it subtracts the smaller numbers.
+            step = (target - gained if 2 * target < total else left - (total - target)) / slope
+            theta += step
+        roots[i] = theta
+    return roots
+
+
+@kernel(any_order=True)
+def _sums_at(weights: Floats, theta: float) -> tuple[float, float, float]:
+    gained = left = slope = 0.0
+    for index in range(len(weights)):
+        j = index + 1.0
+        inverse = 1 / (theta + j)
+        share = weights[index] * inverse
+        gained, left, slope = gained + theta * share, left + j * share, slope + j * share * inverse
+    return gained, left, slope

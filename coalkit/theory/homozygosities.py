@@ -8,9 +8,11 @@ import numpy as np
 
 from coalkit.errors import CoalkitError
 from coalkit.kernels import compiled, kernel
+from coalkit.theory.core.convolution import add_shifted
 from coalkit.theory.core.discrete import DiscreteLaw
 from coalkit.theory.core.domains import NonNegative, Size, Sizes, TwoOrMore, at_most, within_reach
 from coalkit.theory.core.formula import formula
+from coalkit.theory.core.law import UNDERFLOW
 from coalkit.theory.ewens import allele_counts
 from coalkit.typing import Floats
 
@@ -68,7 +70,9 @@ def watterson_test(counts: Sizes) -> float:
 
 def _law_of_pairs(probabilities: Floats) -> DiscreteLaw:
     possible = np.flatnonzero(probabilities)
-    return DiscreteLaw(possible.astype(float), np.log(probabilities[possible]))
+    return DiscreteLaw(
+        possible.astype(float), np.log(probabilities[possible]), resolution=UNDERFLOW
+    )
 
 
 def _pairs_given_alleles(sample_size: int, num_alleles: int, max_pairs: int) -> Floats:
@@ -86,13 +90,6 @@ def _num_pairs(size: int) -> int:
     return size * (size - 1) // 2
 
 
-@kernel
-def _add_shifted(total: Floats, part: Floats, weight: float, shift: int) -> None:
-    shifted = total[shift:]
-    for i in range(min(len(part), len(shifted))):
-        shifted[i] += weight * part[i]
-
-
 @compiled
 def _alike_pairs(sample_size: int, theta: float) -> Floats:
     laws = [np.ones(1)]
@@ -101,7 +98,7 @@ def _alike_pairs(sample_size: int, theta: float) -> Floats:
         for copies in range(1, size + 1):
             rest = size - copies
             chance_of_new = theta / (theta + rest) if rest else 1.0
-            _add_shifted(law, laws[rest], survival * chance_of_new, _num_pairs(copies))
+            add_shifted(law, laws[rest], survival * chance_of_new, _num_pairs(copies))
             survival *= rest / (theta + rest)
         laws.append(law)
     return laws[-1]
@@ -113,7 +110,7 @@ def _add_alleles(chance_of_new: Floats, max_pairs: int) -> Floats:
     num_alleles, width = chance_of_new.shape
     laws = np.zeros((width, max_pairs + 1))
     for excess in range(width):
-        _add_shifted(laws[excess], np.ones(1), 1.0, _num_pairs(excess + 1))
+        add_shifted(laws[excess], np.ones(1), 1.0, _num_pairs(excess + 1))
     for j in range(1, num_alleles):
         last_row = width - 1 if j == num_alleles - 1 else 0
         for excess in range(width - 1, last_row - 1, -1):
@@ -122,6 +119,6 @@ def _add_alleles(chance_of_new: Floats, max_pairs: int) -> Floats:
             for rest in range(excess - 1, -1, -1):
                 fewest, most = rest * (rest + j) // (2 * j), _num_pairs(rest + 1)
                 weight, shift = survival * chance_of_new[j, rest], _num_pairs(excess - rest + 1)
-                _add_shifted(laws[excess], laws[rest, fewest : most + 1], weight, shift + fewest)
+                add_shifted(laws[excess], laws[rest, fewest : most + 1], weight, shift + fewest)
                 survival *= 1 - chance_of_new[j, rest]
     return np.copy(laws[-1])

@@ -1,1 +1,1 @@
-"""The numerical machinery that the formulas share. It holds no genetics."""
+"""The laws, argument checks and numerical methods that the formulas share."""

@@ -1,6 +1,7 @@
 """Laws on countably many values, held as tables of log probabilities."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,9 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coalkit.theory.core.law import Law, points
+from coalkit.errors import CoalkitError
+from coalkit.theory.core.domains import MAX_SIZE, Domain, within_reach
+from coalkit.theory.core.law import UNDERFLOW, Law, log_of, points
 from coalkit.typing import Floats
 
 # Values such as 1/3 count as equal to a point that differs from them by rounding alone.
@@ -22,12 +25,6 @@ def log_sum(log_terms: ArrayLike, axis: int | None = None) -> Floats:
     with np.errstate(divide="ignore"):
         total = np.log(np.exp(log_terms - largest).sum(axis=axis))
     return np.asarray(total + np.squeeze(largest, axis=axis))
-
-
-def log_of(probabilities: ArrayLike) -> Floats:
-    """Return logarithms, with minus infinity for 0 and no warning."""
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.log(probabilities), dtype=float)
 
 
 def running_sum(terms: ArrayLike) -> Floats:
@@ -49,6 +46,17 @@ class DiscreteLaw(Law):
         return DiscreteLaw(values, log_weights - log_sum(log_weights))
 
     @staticmethod
+    def from_weights(weights: Floats, first: int = 0) -> "DiscreteLaw":
+        """Return the same from weights that were found without logarithms, and may underflow."""
+        law = DiscreteLaw.from_log_weights(log_of(weights), first)
+        return attrs.evolve(law, resolution=UNDERFLOW)
+
+    @staticmethod
+    def certain(value: int) -> "DiscreteLaw":
+        """Return the law of a number that is not random."""
+        return DiscreteLaw.from_log_weights(np.zeros(1), value)
+
+    @staticmethod
     def from_ratios(ratios: Floats, first: int = 0) -> "DiscreteLaw":
         """Return the law on first, first + 1, ... whose successive probabilities have these ratios.
 
@@ -60,24 +68,33 @@ class DiscreteLaw(Law):
         below = -running_sum(steps[:mode][::-1])[:0:-1]
         return DiscreteLaw.from_log_weights(np.append(below, running_sum(steps[mode:])), first)
 
-    def _covering(self, x: Floats) -> "DiscreteLaw":
-        """Return the table from which to answer about x. A law without end lengthens its own."""
+    def support(self) -> tuple[float, float]:
+        possible = self.values[np.isfinite(self.log_probabilities) | bool(self.resolution)]
+        return float(possible[0]), float(possible[-1])
+
+    def _is_outside(self, x: Floats) -> NDArray[np.bool_]:
+        return np.asarray((self._num_at_most(x) == 0) | (x >= self.support()[1]))
+
+    def _reaching(self, x: Floats) -> "DiscreteLaw":
+        """Return a table that includes x. A law without end lengthens its own."""
         return self
 
     def _num_at_most(self, x: Floats) -> NDArray[np.intp]:
         return np.searchsorted(self.values, x * (1 + _SAME * np.sign(x)), side="right")
 
-    def logpmf(self, x: ArrayLike) -> Floats:
-        """Return log P(X = x)."""
-        x = points(x)
-        table = self._covering(x)
+    def _look_up(self, x: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        table = self._reaching(x)
         index = table._num_at_most(x) - 1
         is_value = np.isclose(table.values[index], x, rtol=_SAME, atol=0)
-        return np.where(is_value, table.log_probabilities[index], -np.inf)[()]
+        return np.where(is_value, table.log_probabilities[index], -np.inf), ~is_value
+
+    def logpmf(self, x: ArrayLike) -> Floats:
+        """Return log P(X = x)."""
+        return self._checked(*self._look_up(points(x)))
 
     def pmf(self, x: ArrayLike) -> Floats:
         """Return P(X = x)."""
-        return np.exp(self.logpmf(x))
+        return self._rounded(self._look_up(points(x))[0])
 
     @functools.cached_property
     def _tails(self) -> tuple[Floats, Floats]:
@@ -86,17 +103,14 @@ class DiscreteLaw(Law):
         return np.append(-np.inf, lower), np.append(upper, -np.inf)
 
     def _log_tails(self, x: Floats) -> tuple[Floats, Floats]:
-        table = self._covering(x)
-        index = table._num_at_most(x)
-        return table._tails[0][index], table._tails[1][index]
+        index = self._num_at_most(x)
+        return self._tails[0][index], self._tails[1][index]
 
     def _quantiles(self, q: Floats) -> Floats:
         lower, upper = self._tails
         from_below = np.searchsorted(lower[1:], log_of(q) - _SAME)
         from_above = np.searchsorted(-upper[1:], -log_of(1 - q) - _SAME)
-        first_possible = np.isfinite(self.log_probabilities).argmax()
-        index = np.maximum(np.where(q <= 0.5, from_below, from_above), first_possible)
-        return np.asarray(self.values[index])
+        return self.values[np.where(q <= 0.5, from_below, from_above)]
 
     def expect(self, function: Callable[[Floats], Any]) -> float:
         """Return the expectation of a function that acts on an array of values."""
@@ -111,14 +125,87 @@ class DiscreteLaw(Law):
         mean = self.mean()
         return self.expect(lambda x: (x - mean) ** 2)
 
+    def moment(self, order: int) -> float:
+        """Return the expectation of X ** order."""
+        power = Domain(0, whole=True).check("order", order)
+        return self.expect(lambda x: x**power)
+
+    def falling_moment(self, order: int) -> float:
+        """Return the expectation of X (X − 1) ... (X − order + 1), for a count."""
+        num_factors = int(Domain(0, 100_000, whole=True).check("order", order))
+        table = self._reaching(np.array(self.values[-1] + 2.0 * num_factors))
+        log_terms = sum(
+            (log_of(table.values - i) for i in range(num_factors)), table.log_probabilities
+        )
+        return float(np.exp(log_sum(log_terms)))
+
     def given(self, condition: Callable[[Floats], Any]) -> "DiscreteLaw":
         """Return the law conditional on the values for which `condition` is true."""
         kept = condition(self.values)
         log_weights = self.log_probabilities[kept]
-        return DiscreteLaw(self.values[kept], log_weights - log_sum(log_weights))
+        log_total = float(log_sum(log_weights))
+        if log_total <= log_of(self.resolution):
+            raise CoalkitError("condition must hold for a value whose probability is above 0")
+        resolution = math.exp(log_of(self.resolution) - log_total)
+        return DiscreteLaw(self.values[kept], log_weights - log_total, resolution=resolution)
 
     def transformed(self, function: Callable[[Floats], Floats]) -> "DiscreteLaw":
         """Return the law of a one-to-one function of this number."""
         values = function(self.values)
         order = values.argsort()
-        return DiscreteLaw(values[order], self.log_probabilities[order])
+        return DiscreteLaw(values[order], self.log_probabilities[order], resolution=self.resolution)
+
+
+def beta_binomial(num_draws: int, successes: float, failures: float) -> DiscreteLaw:
+    """Return the law of the successes in draws from Pólya's urn with these starting weights."""
+    if successes == 0 or failures == 0:
+        return DiscreteLaw.certain(num_draws if successes else 0)
+    k = np.arange(num_draws, dtype=float)
+    left = num_draws - 1 - k
+    return DiscreteLaw.from_ratios((left + 1) / (k + 1) * (successes + k) / (failures + left))
+
+
+def binomial(num_draws: int, successes: float, failures: float) -> DiscreteLaw:
+    """Return the law of the successes in independent draws, at odds of the two weights."""
+    if failures == 0:
+        return DiscreteLaw.certain(num_draws)
+    k = np.arange(num_draws, dtype=float)
+    return DiscreteLaw.from_ratios((num_draws - k) / (k + 1) * successes / failures)
+
+
+@attrs.frozen(eq=False)
+class UnboundedLaw(DiscreteLaw):
+    """A law on 0, 1, 2, ... whose upper tail is log-concave.
+
+    Its table leaves out under exp(−45), and a longer one is made for questions beyond that.
+    """
+
+    #: Gives the log probabilities of the first so many values.
+    tabulate: Callable[[int], Floats]
+
+    @staticmethod
+    def of(tabulate: Callable[[int], Floats], size: float) -> "UnboundedLaw":
+        """Return the law, with a table of the first `size` values."""
+        within_reach("the number of values to tabulate", size, MAX_SIZE)
+        values = np.arange(math.ceil(size), dtype=float)
+        return UnboundedLaw(values, tabulate(len(values)), tabulate)
+
+    def support(self) -> tuple[float, float]:
+        return super().support()[0], math.inf
+
+    def _reaching(self, x: Floats) -> DiscreteLaw:
+        last = x.max(initial=0, where=np.isfinite(x))
+        return self if last <= self.values[-1] else UnboundedLaw.of(self.tabulate, last + 1)
+
+    def _log_tails(self, x: Floats) -> tuple[Floats, Floats]:
+        lower, upper = super()._log_tails(x)
+        if upper.min(initial=0) > -15:
+            return lower, upper
+        return DiscreteLaw._log_tails(self._reaching(x + len(self.values)), x)
+
+    def expect(self, function: Callable[[Floats], Any]) -> float:
+        total = super().expect(function)
+        last_term = np.exp(self.log_probabilities[-1]) * function(self.values[-1:])
+        if not (abs(last_term) > 1e-16 * abs(total)).any() or self.log_probabilities[-1] < -745:
+            return total
+        return self._reaching(2 * self.values).expect(function)

@@ -1,6 +1,7 @@
 """The values that an argument may take, declared in its annotation."""
 
 import math
+from collections.abc import Sized
 from typing import Annotated, Any, TypeAlias
 
 import attrs
@@ -54,7 +55,7 @@ class Domain:
         noun = "whole number" if self.whole else "number"
         text = (f"a {noun}", f"a list of {noun}s", f"a matrix of {noun}s")[self.ndim]
         if self.upper < math.inf:
-            text += f" {'strictly ' * self.open_ends}between {self.lower:g} and {self.upper:g}"
+            text += f" {'strictly ' * self.open_ends}between {self.lower:g} and {self.upper:,.10g}"
         elif self.lower > -math.inf:
             text += f" {'above' if self.open_ends else 'of at least'} {self.lower:g}"
         return text + (", or infinity" if self.allows_infinity and self.whole else "")
@@ -73,16 +74,36 @@ def within_reach(name: str, value: float, limit: float, advice: str = "") -> Non
         raise OutOfReachError(f"{problem} {advice}".rstrip())
 
 
+def sums_to_one(name: str, probabilities: Floats) -> None:
+    """Raise unless the probabilities, or each row of them, sum to 1."""
+    totals = np.atleast_1d(probabilities.sum(axis=-1))
+    if (wrong := totals[abs(totals - 1) > 1e-9]).size:
+        raise CoalkitError(f"{name} must sum to 1, got {wrong[0]:.10g}")
+
+
+def same_length(name: str, values: Sized, other_name: str, others: Sized) -> None:
+    """Raise unless two lists pair off."""
+    if len(values) != len(others):
+        raise CoalkitError(
+            f"{name} must be as long as {other_name} ({len(others)}), got {len(values)}"
+        )
+
+
 #: No law here is tabulated, and no sum is taken, over more values than this.
 MAX_SIZE = 10_000_000
 
 Count: TypeAlias = Annotated[int, Domain(0, whole=True)]
+Population: TypeAlias = Annotated[int, Domain(1, whole=True)]
 Size: TypeAlias = Annotated[int, Domain(1, MAX_SIZE, whole=True)]
 SizeOrZero: TypeAlias = Annotated[int, Domain(0, MAX_SIZE, whole=True)]
 TwoOrMore: TypeAlias = Annotated[int, Domain(2, MAX_SIZE, whole=True)]
+SizeOrInfinity: TypeAlias = Annotated[float, Domain(1, MAX_SIZE, whole=True, allows_infinity=True)]
+TwoToInfinity: TypeAlias = Annotated[float, Domain(2, MAX_SIZE, whole=True, allows_infinity=True)]
 NonNegative: TypeAlias = Annotated[float, Domain(0)]
 Positive: TypeAlias = Annotated[float, Domain(0, open_ends=True)]
 Probability: TypeAlias = Annotated[float, Domain(0, 1)]
 Fraction: TypeAlias = Annotated[float, Domain(0, 1, open_ends=True)]
+NonNegatives: TypeAlias = Annotated[Floats, Domain(0, ndim=1)]
+Probabilities: TypeAlias = Annotated[Floats, Domain(0, 1, ndim=1)]
 Counts: TypeAlias = Annotated[Integers, Domain(0, MAX_SIZE, whole=True, ndim=1)]
 Sizes: TypeAlias = Annotated[Integers, Domain(1, MAX_SIZE, whole=True, ndim=1)]

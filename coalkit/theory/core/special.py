@@ -4,13 +4,25 @@ import math
 
 import numpy as np
 
-from coalkit.theory.core.discrete import log_of
-from coalkit.typing import Integers
+from coalkit.theory.core.discrete import running_sum
+from coalkit.theory.core.law import log_of
+from coalkit.typing import Floats, Integers
 
 
 def log_rising(base: float, num_factors: int) -> float:
     """Return the log of base (base + 1) ... (base + num_factors − 1)."""
     return float(log_of(base + np.arange(num_factors, dtype=float)).sum())
+
+
+def log_risings(base: float, max_factors: int) -> Floats:
+    """Return the same for 0, 1, ..., max_factors factors."""
+    return running_sum(log_of(base + np.arange(max_factors, dtype=float)))
+
+
+def log_choose(total: int, chosen: int) -> float:
+    """Return the log of a binomial coefficient."""
+    fewer = min(chosen, total - chosen)
+    return log_rising(total - fewer + 1, fewer) - math.lgamma(fewer + 1)
 
 
 def log_factorials(numbers: Integers) -> float:

@@ -1,0 +1,33 @@
+"""Convolutions of positive terms, which keep their relative accuracy where an FFT would not."""
+
+import math
+
+import numpy as np
+
+from coalkit.kernels import compiled, kernel
+from coalkit.typing import Floats
+
+
+@kernel
+def add_shifted(total: Floats, part: Floats, weight: float, shift: int) -> None:
+    """Add a multiple of `part` to `total` from index `shift`, as far as both go."""
+    shifted = total[shift:]
+    for i in range(min(len(part), len(shifted))):
+        shifted[i] += weight * part[i]
+
+
+@compiled
+def log_correlate(first: Floats, second: Floats, size: int) -> Floats:
+    """Return the log of the sum of exp(first[i] + second[i + lag]), for each lag below `size`."""
+    sums = np.empty(size)
+    for lag in range(size):
+        shifted = second[lag : lag + len(first)]
+        largest, total = -math.inf, 0.0
+        for i in range(len(shifted)):
+            largest = max(largest, first[i] + shifted[i])
+        for i in range(len(shifted)):
+            relative = first[i] + shifted[i] - largest
+            if relative > -40:
+                total += math.exp(relative)
+        sums[lag] = largest + np.log(total)
+    return sums

@@ -1,0 +1,179 @@
+"""Pólya's urn with atoms of weight 1 and a diffuse part of weight theta (Favaro, Theorems 2 to 4).
+
+Each draw adds 1 to the weight of what it picked. The atoms stand for the population's lineages at
+a past time, and the draws for a sample. The printed forms of Theorems 3 and 4(ii) alternate in
+sign. These only add.
+"""
+
+import math
+
+import numpy as np
+
+from coalkit.errors import CoalkitError
+from coalkit.kernels import compiled, kernel
+from coalkit.theory.core.convolution import add_shifted
+from coalkit.theory.core.discrete import DiscreteLaw, beta_binomial, running_sum
+from coalkit.theory.core.domains import NonNegative, Size, SizeOrZero, at_most, within_reach
+from coalkit.theory.core.formula import formula
+from coalkit.theory.core.law import log_of
+from coalkit.theory.core.special import log_risings
+from coalkit.typing import Floats
+
+_MAX_WORK = 5e9
+_LOG_UNDERFLOW = -690.0
+
+
+@formula
+def atoms_seen(num_atoms: SizeOrZero, num_draws: SizeOrZero, theta: NonNegative) -> DiscreteLaw:
+    """Return the law of R(n, m), the number of atoms that the draws include (Theorem 2)."""
+    if num_atoms == 0 and theta == 0:
+        raise CoalkitError("num_atoms must be at least 1 if theta is 0, or the urn is empty")
+    first = int(theta == 0 and num_draws > 0)
+    r = np.arange(float(first), min(num_atoms, num_draws))
+    return DiscreteLaw.from_ratios(
+        (num_atoms - r) * (num_draws - r) / ((r + 1) * (theta + r)), first
+    )
+
+
+@formula
+def atoms_with_frequency(
+    num_atoms: SizeOrZero, num_draws: Size, theta: NonNegative, frequency: Size
+) -> DiscreteLaw:
+    """Return the law of R(l, n, m), the number of atoms drawn `frequency` times (Theorem 3)."""
+    seen = atoms_seen(num_atoms, num_draws, theta)
+    return DiscreteLaw.from_weights(split_by_frequency(seen, num_draws, theta, frequency)[0])
+
+
+@formula
+def atoms_seen_after_more(
+    num_atoms: SizeOrZero,
+    num_draws: Size,
+    theta: NonNegative,
+    num_seen: SizeOrZero,
+    num_extra: SizeOrZero,
+) -> DiscreteLaw:
+    """Return the law of R(n, m + m′) given that R(n, m) is `num_seen` (Theorem 4(i))."""
+    at_most("num_seen", num_seen, "num_atoms and num_draws", min(num_atoms, num_draws))
+    new = atoms_seen(num_atoms - num_seen, num_extra, theta + num_draws + num_seen)
+    return new.transformed(lambda count: count + num_seen)
+
+
+@formula
+def atoms_seen_again(
+    num_atoms: SizeOrZero,
+    num_draws: Size,
+    theta: NonNegative,
+    frequency: Size,
+    num_seen: SizeOrZero,
+    num_extra: SizeOrZero,
+) -> DiscreteLaw:
+    """Return the law of how many of R(l, n, m) = `num_seen` atoms recur (Theorem 4(ii))."""
+    at_most("num_seen", num_seen, "num_atoms", num_atoms)
+    at_most("num_seen", num_seen, "num_draws / frequency", num_draws // frequency)
+    weight = num_seen * (1 + frequency)
+    hits = beta_binomial(num_extra, weight, theta + (num_atoms + num_draws - weight))
+    return distinct_among_hits(hits.pmf(np.arange(num_extra + 1)), num_seen, frequency)
+
+
+def distinct_among_hits(hit_chances: Floats, num_atoms: int, frequency: int) -> DiscreteLaw:
+    """Return the law of how many atoms are hit, from that of the number of draws that hit any."""
+    most = min(num_atoms, len(hit_chances) - 1)
+    within_reach("num_extra × the number observed", most * len(hit_chances), 4 * _MAX_WORK)
+    return DiscreteLaw.from_weights(_follow_hits(hit_chances, num_atoms, 1.0 + frequency, most))
+
+
+@compiled
+def _follow_hits(hit_chances: Floats, num_atoms: int, weight: float, most: int) -> Floats:
+    law, following, mixture = np.zeros(most + 2), np.zeros(most + 2), np.zeros(most + 1)
+    law[0], mixture[0] = 1.0, hit_chances[0]
+    for hits in range(1, len(hit_chances) if num_atoms else 0):
+        share, following[0] = 1 / (num_atoms * weight + hits - 1), 0.0
+        for x in range(min(hits, most)):
+            stays, moves = (x + 1) * weight + hits - 1, (num_atoms - x) * weight
+            chance = (stays * law[x + 1] + moves * law[x]) * share
+            following[x + 1] = chance if chance > 1e-305 else 0.0
+            mixture[x + 1] += hit_chances[hits] * chance
+        law, following = following, law
+    return mixture
+
+
+def split_by_frequency(
+    seen: DiscreteLaw, num_draws: int, theta: float, frequency: int, count: int = 0
+) -> tuple[Floats, Floats]:
+    """Return the law of the number of atoms with a frequency, from that of the number seen.
+
+    The second array is the chance that `count` atoms have it, jointly with 0, 1, ... being seen.
+    Given the number seen, the frequencies are like independent geometric ones, with a negative
+    binomial number of diffuse draws, conditioned on their total. Any ratio would do, and the one
+    that makes that total typical keeps every term that matters from underflow.
+    """
+    log_seen = seen.logpmf(np.arange(seen.values[-1] + 1))
+    log_seen = log_seen[: np.flatnonzero(log_seen > _LOG_UNDERFLOW)[-1] + 1]
+    within_reach("the number of draws × the number seen", num_draws * len(log_seen), _MAX_WORK)
+    if frequency > num_draws:
+        return np.ones(1), np.exp(log_seen) * (count == 0)
+    spare = max(num_draws - seen.mean(), 0.5)
+    log_ratio = math.log(spare / (num_draws + theta + 0.5))
+    log_stop = math.log(-math.expm1(log_ratio))
+    log_factorials = log_risings(1, num_draws)
+    excess, atoms = np.arange(num_draws + 1), np.arange(len(log_seen))
+    diffuse = np.exp(
+        log_risings(theta, num_draws) - log_factorials + theta * log_stop + excess * log_ratio
+    )
+    # The chance of the total, given each number seen.
+    left = num_draws - atoms
+    log_ways = running_sum(log_of(theta + excess[-2::-1]))[left] - log_factorials[left]
+    log_total = log_ways + (theta + atoms) * log_stop + left * log_ratio
+    log_scale = np.subtract(log_seen, log_total, out=log_seen.copy(), where=log_seen > -np.inf)
+    law, joint = _split(
+        diffuse, log_scale + log_factorials[atoms], log_factorials, log_ratio, frequency, count
+    )
+    return law[: min(int(seen.values[-1]), num_draws // frequency) + 1], joint
+
+
+@compiled
+def _split(
+    row: Floats,
+    log_scale: Floats,
+    log_factorials: Floats,
+    log_ratio: float,
+    frequency: int,
+    count: int,
+) -> tuple[Floats, Floats]:
+    """Add the atoms of other frequencies one by one. row[e] is for e more draws than such atoms."""
+    num_draws, most = len(row) - 1, len(log_scale) - 1
+    law, joint = np.zeros(num_draws + 1), np.zeros(most + 1)
+    log_match = math.log(-math.expm1(log_ratio)) + (frequency - 1) * log_ratio
+    for others in range(most + 1):
+        for matches in range(min(most - others, (num_draws - others) // frequency) + 1):
+            chance = row[num_draws - others - matches * frequency]
+            log_weight = log_scale[others + matches] - log_factorials[others]
+            log_weight += matches * log_match - log_factorials[matches]
+            if chance > 0 and log_weight > _LOG_UNDERFLOW:
+                term = math.exp(min(log_weight, 705.0)) * chance
+                law[matches] += term
+                joint[others + matches] += term * (matches == count)
+        row = _add_other_atom(row[: num_draws - others], log_ratio, frequency - 1)
+    return law, joint
+
+
+@kernel
+def _add_other_atom(row: Floats, log_ratio: float, barred: int) -> Floats:
+    """Convolve with the geometric law on 0, 1, ..., leaving out the value `barred`."""
+    size, ratio, stop = len(row), math.exp(log_ratio), -math.expm1(log_ratio)
+    result, running, beyond = np.zeros(size), 0.0, stop * math.exp((barred + 1) * log_ratio)
+    for e in range(size - barred - 1):
+        running = running * ratio + row[e]
+        result[e + barred + 1] = beyond * running
+    # The values below `barred` are summed in blocks whose lengths are its binary digits.
+    block, length, covered = row, 1, 0
+    while covered < barred:
+        if barred & length:
+            add_shifted(result, block, stop * math.exp(covered * log_ratio), covered)
+            covered += length
+        doubled = block.copy()
+        add_shifted(doubled, block, math.exp(length * log_ratio), length)
+        block, length = doubled, 2 * length
+    for e in range(size):
+        result[e] = result[e] if result[e] > 1e-305 else 0.0
+    return result
