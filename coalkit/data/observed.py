@@ -138,7 +138,7 @@ class ObservedSequences(Observed):
 
     @property
     def singleton_sites(self) -> Integers:
-        return np.array([np.count_nonzero((self.counts > 1).sum(axis=1) < 2)])
+        return np.array([np.count_nonzero((self.counts == 1).any(axis=1))])
 
     @functools.cached_property
     def mean_pairwise_differences(self) -> Floats:
@@ -156,7 +156,7 @@ class ObservedSequences(Observed):
 
     @functools.cached_property
     def allele_counts(self) -> Integers:
-        if not self.sites_used:
+        if self.data.num_columns and not self.sites_used:
             raise UndefinedError("every site has missing data")
         return np.array([list(self._copies_of_haplotypes.values())])
 

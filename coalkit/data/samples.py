@@ -66,7 +66,7 @@ class Samples:
 
     @property
     def singleton_sites(self) -> Integers:
-        """The number of sites at which every state but the commonest is in one sequence alone."""
+        """The number of sites at which some state is in one sequence alone."""
         return self.folded_sfs[:, 1]
 
     @functools.cached_property

@@ -1,11 +1,26 @@
 """File formats, one to a module."""
 
+from coalkit.formats.arlequin import Arlequin
 from coalkit.formats.fasta import Fasta
+from coalkit.formats.genetree import Genetree
+from coalkit.formats.ms import Ms
+from coalkit.formats.nexus import Nexus
+from coalkit.formats.phylip import Phylip
 from coalkit.formats.table import Spreadsheet
+from coalkit.formats.tree_sequence import TreeSequence
+from coalkit.formats.vcf import Bcf, Vcf
 from coalkit.registry import Registry, hookimpl
 
 
 @hookimpl
 def coalkit_register(registry: Registry) -> None:
     registry.add("fasta", Fasta)
+    registry.add("nexus", Nexus)
+    registry.add("vcf", Vcf)
+    registry.add("bcf", Bcf)
+    registry.add("tskit", TreeSequence)
+    registry.add("arlequin", Arlequin)
+    registry.add("ms", Ms)
+    registry.add("phylip", Phylip)
+    registry.add("genetree", Genetree)
     registry.add("table", Spreadsheet)

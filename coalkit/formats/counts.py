@@ -24,9 +24,8 @@ def counts_in(columns: Sequence[Column]) -> Counts | None:
     There is one column of counts, perhaps beside one of populations, or a column for each
     population.
     """
-    shares = [each for each in columns if any(map(_is_share, each.cells)) or "%" in each.heading]
     numeric = [each for each in columns if each.is_numeric or each.is_headed(COUNT)]
-    numeric = [each for each in numeric if each not in shares] or numeric
+    numeric = [each for each in numeric if not each.is_shares] or numeric
     totals = [each for each in numeric if each.is_headed(COUNT) or each.is_headed(TOTAL)]
     places = next((each for each in columns if each.is_headed(POPULATION)), None)
     others = [each for each in numeric if each not in totals and each is not places]
@@ -78,7 +77,3 @@ def numbered(labels: Sequence[str]) -> tuple[str, ...]:
             name = f"{label}_{last[label]}"
         names.append(name)
     return tuple(names)
-
-
-def _is_share(cell: str) -> bool:
-    return cell.endswith("%") or (cell[:2] in ("0.", "0,") and bool(cell[2:].strip("0")))

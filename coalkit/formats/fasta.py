@@ -21,6 +21,8 @@ class Fasta(Reader):
     A name is the first word after >, or the whole line if first words alone would repeat.
     """
 
+    label = "FASTA"
+
     def recognizes(self, head: str) -> bool:
         return re.match(r"([;#].*\n\s*)*>", head) is not None
 

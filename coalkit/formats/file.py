@@ -4,7 +4,7 @@ import contextlib
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -34,6 +34,14 @@ class DataFile:
         """Return the error to raise for a problem, whose last sentence is the fix."""
         return DataError(f"{self.path}{f':{line}' if line else ''}: {problem}")
 
+    def unknown_format(self, formats: Sequence[str]) -> DataError:
+        head = self.head()
+        if head.startswith(("PK\x03\x04", "\\xd0\\xcf\x11")):
+            return self.error("this is a workbook or a zip archive. Save it as CSV, or unzip it.")
+        if "\0" in head:
+            return self.error("this is binary, or UTF-16 text. Save it as text, in UTF-8.")
+        return self.error(f"the format is none of {', '.join(formats)}. Save it as one of them.")
+
     def head(self) -> str:
         """Return the start of the file, without leading white space."""
         with self._open_text() as text:
@@ -51,14 +59,19 @@ class DataFile:
                 number += 1
                 size += len(line)
                 if size > limit or len(line) > MAX_LINE_CHARACTERS or number > MAX_LINES:
-                    raise self.error(
-                        f"the file is too large. The limits are {MAX_CHARACTERS:,} characters, "
-                        f"{MAX_LINE_CHARACTERS:,} on a line, {MAX_LINES:,} lines, and "
-                        f"{_MAX_GZIP_RATIO} times its gzipped size. Cut out the part that you need."
-                    )
+                    raise self._too_large()
                 if not line.isspace():
                     # Joining files leaves their byte-order marks at the starts of lines.
                     yield number, line.rstrip("\n\x1a").lstrip("\ufeff")
+
+    def copy_to(self, target: IO[bytes]) -> None:
+        """Write the unzipped bytes to an empty file, and rewind it."""
+        with self.open() as stream:
+            while chunk := stream.read(1 << 24):
+                target.write(chunk)
+                if target.tell() > self._character_limit():
+                    raise self._too_large()
+        target.seek(0)
 
     def check_size(self, num_rows: int, num_columns: int) -> None:
         """Refuse a sample that is too large, before memory is taken for it."""
@@ -94,3 +107,10 @@ class DataFile:
     def _character_limit(self) -> int:
         by_ratio = _MAX_GZIP_RATIO * self.path.stat().st_size
         return min(MAX_CHARACTERS, max(_CHARACTERS_ALWAYS_ALLOWED, by_ratio))
+
+    def _too_large(self) -> DataError:
+        return self.error(
+            f"the file is too large. The limits are {MAX_CHARACTERS:,} characters, "
+            f"{MAX_LINE_CHARACTERS:,} on a line, {MAX_LINES:,} lines, and "
+            f"{_MAX_GZIP_RATIO} times its gzipped size. Cut out the part that you need."
+        )

@@ -34,6 +34,8 @@ def read_haplotypes(file: DataFile, columns: Sequence[Column], source: "DataSour
     names = _names(others, len(columns[0].cells))
     counts = counts_in([each for each in others if each.cells is not names])
     lines = columns[0].lines
+    if counts is None and others and others[0].is_numeric and not others[0].heading:
+        raise file.error("the first column may be names or counts. Head it haplotype, or count.")
     if counts is None or not any(each.is_headed(POPULATION) for each in others):
         check_names(file, list(zip(names, lines, strict=True)))
     records = map(Record, numbered(names), _sequences(sites), lines)

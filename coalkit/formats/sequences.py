@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from coalkit.data.alignment import BINARY, DNA, MATCH, PROTEIN, UNKNOWN, Alignment, Alphabet
+from coalkit.errors import SpecError
 from coalkit.formats.file import DataFile
 
 ALPHABETS = {"dna": DNA, "binary": BINARY, "protein": PROTEIN}
@@ -30,7 +31,12 @@ class Record(NamedTuple):
 
 def alphabet_named(name: str) -> Alphabet:
     """Return dna, binary or protein, or else the alphabet whose states are these characters."""
-    return ALPHABETS.get(name.lower()) or Alphabet(tuple(name.upper()))
+    if name.lower() in ALPHABETS:
+        return ALPHABETS[name.lower()]
+    if not re.fullmatch("[A-Z0-9]{2,}", name) or len(set(name)) < len(name):
+        problem = "use dna, binary, protein, or a capital or digit for each state, as in RY."
+        raise SpecError(problem, "alphabet")
+    return Alphabet(tuple(name), synonyms=() if "N" in name else (("N", "?"),))
 
 
 def without_spaces(text: str) -> str:
@@ -83,11 +89,28 @@ def check_names(file: DataFile, names_and_lines: Sequence[tuple[str, int]]) -> N
             raise file.error("this entry has no name. Give it one.", line)
         if name in first_lines:
             raise file.error(
-                f"the name {name!r} is already used on line {first_lines[name]}. "
+                f"the name {name!r} is used twice, first on line {first_lines[name]}. "
                 "Rename one of the two, or remove it if it is a repeat.",
                 line,
             )
         first_lines[name] = line
+
+
+def check_shape(file: DataFile, records: Sequence[Record], num_rows: int, width: int) -> None:
+    """Refuse records that are not as many or as long as the file's header declares."""
+    check_names(file, [(record.name, record.line) for record in records])
+    for record in records:
+        if len(record.sequence) != width:
+            raise file.error(
+                f"{record.name!r} has {len(record.sequence)} sites, but the header declares "
+                f"{width}. Correct it, or restore a file cut short.",
+                record.line,
+            )
+    if len(records) != num_rows:
+        raise file.error(
+            f"there are {len(records)} sequences, but the header declares {num_rows}. "
+            "Correct it, or restore a file cut short."
+        )
 
 
 def _common_length(file: DataFile, records: Sequence[Record]) -> int:

@@ -1,48 +1,176 @@
-"""Where a sample comes from."""
+"""Where a sample comes from, and the steps from a reader's rows to the sample to analyse."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
-from coalkit.errors import DataError
+from coalkit.data.alignment import Alignment
+from coalkit.data.gene_copies import Collection, GeneCopies
+from coalkit.errors import DataError, SpecError, suggest
 from coalkit.formats.file import DataFile
+from coalkit.formats.outgroup import set_aside_outgroup
+from coalkit.formats.reference import with_reference
+from coalkit.formats.sequences import alphabet_named
+from coalkit.formats.side_tables import with_counts, with_populations
+from coalkit.interfaces.check import DataCheck
 from coalkit.interfaces.component import Component
 from coalkit.interfaces.reader import Reader
-from coalkit.parameters.fields import setting
+from coalkit.parameters.fields import Domain, setting
+from coalkit.parameters.grid import Grid
 from coalkit.registry import installed
 from coalkit.spec.shapes import Record
 
 
+def _path(help: str, default: Any = None) -> Any:
+    converter = attrs.converters.optional(Path)
+    return attrs.field(default=default, converter=converter, metadata={Domain: Domain(help=help)})
+
+
 @attrs.frozen(kw_only=True)
 class DataSource(Component):
-    """A data file, and what is known about it."""
+    """A data file, and what is known about it. Its format is told from its content."""
 
-    path: Path = attrs.field(converter=Path)
-    length: int | None = setting(lower=1, default=None, help="The number of sites surveyed.")
-    alphabet: str | None = setting(default=None, help="dna, binary, protein or a list of symbols.")
+    path: Path = _path("The file, plain or gzipped.", attrs.NOTHING)
+    length: int | None = setting(
+        lower=1,
+        upper=1e15,
+        default=None,
+        help="The number of sites surveyed, invariant ones included. It overrides a header's.",
+    )
+    reference: Path | None = _path("A FASTA file that supplies the sites that are not listed.")
+    counts: Path | None = _path("A table of how many copies of each sequence the sample has.")
+    populations: Path | None = _path("A table of each sequence's or individual's population.")
+    population_column: str | None = setting(
+        default=None, help="The heading of the populations, if that table has several candidates."
+    )
+    population: str | None = setting(default=None, help="Keep only this population.")
+    pool: bool = setting(default=False, help="Treat all populations as one.")
+    outgroup: str | tuple[str, ...] | None = setting(
+        default=None, help="Sequences or populations that give ancestral states, and are left out."
+    )
+    missing: Literal["complete", "pairwise"] = setting(
+        default="complete", help="Drop a site with missing data from all statistics, or by pairs."
+    )
+    alphabet: str | None = setting(
+        default=None, help="dna, binary, protein, or the states' symbols, as in RY."
+    )
+    region: str | None = setting(default=None, help="Of a VCF or BCF: chr2, or chr2:1001-5000.")
+    haploid: bool = setting(
+        default=False, help="Of a VCF or BCF: read 1/1 as one gene copy, and 0/1 as missing."
+    )
+    replicate: int | None = setting(lower=1, default=None, help="Keep only this one of ms output.")
+    locus: str | None = setting(default=None, help="Keep only this one of a table of loci.")
+    allow: str | tuple[str, ...] = setting(
+        default=(), help="Checks that should warn and not refuse, as in [recombination]."
+    )
+
+    def __attrs_post_init__(self) -> None:
+        for key in ("length", "replicate"):
+            if isinstance(getattr(self, key), Grid):
+                raise SpecError("takes one number, not a grid.", key)
+        if self.missing not in ("complete", "pairwise"):
+            raise SpecError(suggest(self.missing, ("complete", "pairwise")), "missing")
+        if self.alphabet is not None:
+            alphabet_named(self.alphabet)
+        checks = installed().of_kind(DataCheck.kind)
+        for name in _as_tuple(self.allow):
+            if name not in checks:
+                raise SpecError(f"{name!r} is not a check. {suggest(name, checks)}", "allow")
 
     @property
     def outgroup_names(self) -> tuple[str, ...]:
-        return ()
+        return _as_tuple(self.outgroup)
 
     def load(self) -> Any:
+        """Return an `Alignment`, `Alleles`, or a `Collection` of several replicates or loci."""
         file = DataFile(self.path)
-        data = _reader_of(file).read(file, self)
+        name, reader = _reader_of(file)
+        for key in ("region", "haploid"):
+            if getattr(self, key) and key not in reader.options:
+                raise file.error(f"data.{key} has no meaning for {name} files. Remove it.")
+        data = reader.read(file, self)
+        for unit in ("replicate", "locus"):
+            if getattr(self, unit) and getattr(data, "unit", None) != unit:
+                raise file.error(f"data.{unit} has no meaning for this file. Remove it.")
+        members = self._members(file, data) if isinstance(data, Collection) else [("", self, data)]
+        samples = {key: source._finish(file, name, reader, each) for key, source, each in members}
+        if len(samples) == 1:
+            return next(iter(samples.values()))
+        return attrs.evolve(data, members=samples, source=self)
+
+    def _members(self, file: DataFile, data: Collection) -> list[tuple[str, "DataSource", Any]]:
+        """Return each member that is wanted, with the source that would read it alone."""
+        if wanted := getattr(self, data.unit):
+            if str(wanted) not in data.members:
+                choices = f"There are {len(data.members):,}."
+                choices = choices if data.unit == "replicate" else suggest(wanted, data.members)
+                raise file.error(f"there is no {data.unit} {wanted}. {choices}")
+            return [(str(wanted), self, data.members[str(wanted)])]
+        keys: dict[str, Any] = {x: int(x) if data.unit == "replicate" else x for x in data.members}
+        return [
+            (key, attrs.evolve(self, **{str(data.unit): value}), data.members[key])
+            for key, value in keys.items()
+        ]
+
+    def _finish(self, file: DataFile, name: str, reader: Reader, data: Any) -> Any:
+        if not isinstance(data, GeneCopies):  # A plugin's own kind of data, for its own engine.
+            return data
+        notes = (f"{self.path.name} was read as {reader.label or name}.", *data.notes)
+        data = attrs.evolve(
+            data, notes=notes, missing=self.missing, allow=_as_tuple(self.allow), source=self
+        )
+        if self.counts:
+            data = with_counts(data, DataFile(self.counts), self.outgroup_names)
+        if self.populations:
+            data = with_populations(data, DataFile(self.populations), self)
+        if self.reference and isinstance(data, Alignment) and "reference" not in reader.options:
+            data = with_reference(data, DataFile(self.reference))
         try:
-            return attrs.evolve(data, length=self.length or data.length, source=self)
+            return self._chosen(self._with_sites(data))
         except DataError as error:
             raise file.error(str(error)) from None
 
+    def _with_sites(self, data: GeneCopies) -> GeneCopies:
+        if not isinstance(data, Alignment):
+            for key in ("length", "reference", "outgroup"):
+                if getattr(self, key):
+                    raise DataError(f"the file holds alleles, not sites. Remove data.{key}.")
+            return data
+        data = attrs.evolve(data, length=self.length or data.length)
+        if data.num_unlisted_sites:
+            data = data.noting(
+                f"Of the {data.length:,} sites surveyed, the {data.num_unlisted_sites:,} that are "
+                "not listed were taken to be invariant."
+            )
+        return set_aside_outgroup(data, self.outgroup_names) if self.outgroup else data
 
-def _reader_of(file: DataFile) -> Reader:
+    def _chosen(self, data: GeneCopies) -> GeneCopies:
+        if self.population and not data.populations:
+            raise DataError("data.population needs populations. Give a table in data.populations.")
+        if self.population:
+            data = data.population(self.population).noting(f"Only {self.population} was kept.")
+        elif self.pool and data.populations:
+            note = f"The {len(data.populations):,} populations were pooled, as data.pool asks."
+            data = attrs.evolve(data, populations={}).noting(note)
+        elif [len(rows) for rows in data.populations.values()] == [data.sample_size]:
+            data = attrs.evolve(data, populations={})
+        if data.sample_size < 2:
+            raise DataError("the sample has fewer than two gene copies. Give at least two.")
+        return data
+
+
+def _as_tuple(names: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else names or ()
+
+
+def _reader_of(file: DataFile) -> tuple[str, Reader]:
     head = file.head()
     classes: dict[str, Any] = installed().of_kind(Reader.kind)
-    for reader_class in sorted(classes.values(), key=lambda each: each.is_last_resort):
-        reader: Reader = reader_class()
-        if reader.recognizes(head):
-            return reader
-    raise file.error(f"the format is not one of {', '.join(classes)}. Save it as one, in UTF-8.")
+    for name in sorted(classes, key=lambda name: classes[name].is_last_resort):
+        if (reader := classes[name]()).recognizes(head):
+            return name, reader
+    raise file.unknown_format(list(classes))
 
 
 def read(path: str | Path, **options: Any) -> Any:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -25,6 +25,7 @@ POPULATION = re.compile(
 )
 TYPE = re.compile(r"(hap|haplotype|lineage|allele|type|variant)s?( ?(id|name|no))?")
 INDIVIDUAL = re.compile(r"(id|name|sample|ind|individual|specimen|sequence)s?( ?(id|name))?")
+ABSENT = frozenset({"", "-", "–", "?", "NA", "N/A", "n/a", "#N/A"})
 _HEADINGS = (COUNT, POPULATION, TYPE, INDIVIDUAL)
 
 
@@ -48,8 +49,13 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         """Whether most of the filled cells start as a number does."""
-        filled = [cell for cell in self.cells if cell not in ("", "-", "–", "NA", "?")]
+        filled = [cell for cell in self.cells if cell not in ABSENT]
         return sum(cell[0].isdigit() for cell in filled) > len(filled) / 2
+
+    @property
+    def is_shares(self) -> bool:
+        """Whether it holds proportions or percentages."""
+        return "%" in self.heading or any(re.match(r".*%$|0[.,]0*[1-9]", x) for x in self.cells)
 
     def counts(self, *, blank_is_zero: bool = False) -> Integers:
         """Return the cells as whole numbers."""
@@ -91,20 +97,28 @@ def read_rows(file: DataFile) -> list[Row]:
     return [row for row in rows if any(row.cells)]
 
 
-def read_columns(file: DataFile) -> list[Column]:
-    """Return the columns of the table, without its titles, notes and row of totals."""
+def read_columns(file: DataFile, is_data: Callable[[list[str]], bool]) -> list[Column]:
+    """Return the columns of the table, without its titles, notes and row of totals.
+
+    If `is_data` accepts what would be the headings, the table has none.
+    """
+    if "\0" in file.head():
+        raise file.unknown_format(())
     rows = read_rows(file)
     start = _header_index(rows)
     header = rows[start].cells if rows else []
+    if is_data(header):
+        start = next(index for index, row in enumerate(rows) if is_data(row.cells)) - 1
+        header = [""] * max(len(row.cells) for row in rows[start + 1 :])
     body = [row for row in rows[start + 1 :] if not _is_remark(row) and row.cells != header]
     if not body:
-        raise file.error("the table has no rows under its headings. Check that it is whole.")
+        raise file.error("no rows follow the headings, or this is no known format. Is it whole?")
     if all(len(row.cells) == len(header) + 1 and row.cells[-1] for row in body):
         header = ["", *header]  # R writes no heading over its row names.
     for row in body:
         if any(row.cells[len(header) :]):
-            problem = f"this row has more cells than the {len(header)} headings. Correct it."
-            raise file.error(problem, row.line)
+            problem = f"read as a table, this row has more cells than its {len(header)} headings."
+            raise file.error(f"{problem} Correct it.", row.line)
     lines = [row.line for row in body]
     padded = (row.cells + [""] * (len(header) - len(row.cells)) for row in body)
     columns = [
@@ -112,8 +126,18 @@ def read_columns(file: DataFile) -> list[Column]:
         for heading, cells in zip(header, zip(*padded, strict=False), strict=False)
         if any(cells)
     ]
-    has_row_numbers = len(columns) > 2 and not columns[0].heading and columns[0].is_numeric
-    return columns[1:] if has_row_numbers and not columns[1].is_numeric else columns
+    return columns[1:] if len(columns) > 2 and _numbers_rows(columns[0]) else columns
+
+
+def has_heading(cells: Sequence[str]) -> bool:
+    """Return whether one of the first cells is a usual heading. N alone may be a base."""
+    return any(is_word(x, each) for x in cells[:3] if len(x) > 1 for each in _HEADINGS)
+
+
+def _numbers_rows(column: Column) -> bool:
+    """R and pandas write each row's number under no heading."""
+    first = 0 if column.cells[0] == "0" else 1
+    return not column.heading and all(x == str(i) for i, x in enumerate(column.cells, first))
 
 
 def _split(text: str, delimiter: str) -> list[str]:
@@ -137,9 +161,7 @@ def _header_index(rows: list[Row]) -> int:
     usual = Counter(width for width in widths if width > 1).most_common(1) or [(2, 0)]
     wide = [index for index, width in enumerate(widths) if width >= max(2, usual[0][0] / 2)]
     for index in wide[:10]:
-        named = (is_word(cell, each) for cell in rows[index].cells[:3] for each in _HEADINGS)
-        is_data = any(len(cell) == 1 and cell in "ACGT." for cell in rows[index].cells)
-        if any(named) and not is_data and widths[index] >= usual[0][0] - 1:
+        if has_heading(rows[index].cells) and widths[index] >= usual[0][0] - 1:
             return index
     return wide[0] if wide else 0
 

@@ -5,26 +5,40 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from coalkit.formats.allele_tables import read_alleles, read_bare_counts
 from coalkit.formats.file import DataFile
 from coalkit.formats.haplotype_table import read_haplotypes, site_columns
-from coalkit.formats.spreadsheet import read_columns
+from coalkit.formats.spreadsheet import has_heading, read_columns, whole_number
 from coalkit.interfaces.reader import Reader
 
 if TYPE_CHECKING:
     from coalkit.formats.source import DataSource
+
+_BARE_COUNTS = re.compile(r"\d+([ \t,;]+\d+)+[\s,;]*|(\d+ *\n\s*)+\d+\s*")
 
 
 @attrs.frozen(kw_only=True)
 class Spreadsheet(Reader):
     """A table of haplotypes, of allele counts or of microsatellite repeats."""
 
+    label = "a table"
     is_last_resort = True
 
     def recognizes(self, head: str) -> bool:
-        return "\0" not in head and re.search(r"\S[\t,;| ]+\S", head) is not None
+        is_table = re.search(r"\S[\t,;| ]+\S", head) or _BARE_COUNTS.fullmatch(head)
+        return "\0" not in head and bool(is_table)
 
     def read(self, file: DataFile, source: "DataSource") -> Any:
-        columns = read_columns(file)
+        if _BARE_COUNTS.fullmatch(file.head()):
+            return read_bare_counts(file)
+        columns = read_columns(file, _is_data)
         if site_columns(columns):
             return read_haplotypes(file, columns, source)
-        raise file.error("no column holds sites. Head each site's column with its position.")
+        return read_alleles(file, columns)
+
+
+def _is_data(cells: list[str]) -> bool:
+    """Return whether a first row holds bases, or an allele and its count, and not headings."""
+    bases = "".join(cell for cell in cells if re.fullmatch("[ACGTU]+", cell, re.IGNORECASE))
+    is_counted_allele = len(cells) == 2 and whole_number(cells[1]) is not None
+    return (len(bases) > 2 or is_counted_allele) and not has_heading(cells)

@@ -17,6 +17,8 @@ class Reader(Component):
     """Recognises a format by a file's content, never by its name, and reads it."""
 
     kind: ClassVar[str] = "reader"
+    #: What follows "was read as", if not the reader's name.
+    label: ClassVar[str] = ""
     #: True for a format so loose that every other reader should be asked first.
     is_last_resort: ClassVar[bool] = False
     #: The keys of `data`, beyond those that suit any file, that `read` acts on.

@@ -1,23 +1,11 @@
 """FASTA, and what all formats of sequences share."""
 
 import gzip
-from pathlib import Path
 
 import pytest
 
 import coalkit
-
-CASES = Path(__file__).parents[1] / "data" / "cases"
-
-
-def read(tmp_path, content, **options):
-    path = tmp_path / "sample"
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return coalkit.read(path, **options)
-
-
-def sequences(alignment):
-    return ["".join(alignment.alphabet.symbols[code] for code in row) for row in alignment.codes]
+from sample_files import CASES, read_text, sequences
 
 
 @pytest.mark.parametrize(
@@ -32,21 +20,21 @@ def sequences(alignment):
     ],
 )
 def test_spellings_of_one_alignment(tmp_path, content):
-    alignment = read(tmp_path, content)
+    alignment = read_text(tmp_path, content)
     assert alignment.names == ("a", "b")
     assert sequences(alignment) == ["ACGTR?", "ACTT??"]
     assert alignment.length == 6
 
 
 def test_whole_titles_are_names_when_first_words_repeat(tmp_path):
-    assert read(tmp_path, ">Pan 1\nAC\n>Pan 2\nAC\n").names == ("Pan 1", "Pan 2")
+    assert read_text(tmp_path, ">Pan 1\nAC\n>Pan 2\nAC\n").names == ("Pan 1", "Pan 2")
 
 
 def test_length_is_unknown_only_when_every_column_varies(tmp_path):
-    assert read(tmp_path, ">a\nAC\n>b\nCA\n>c\nN-\n").length is None
-    assert read(tmp_path, ">a\nAC\n>b\nCA\n", length=2).length == 2
-    assert read(tmp_path, ">a\nAC\n>b\nCN\n").length == 2
-    assert read(tmp_path, ">a\nNN\n>b\nNN\n").length == 2
+    assert read_text(tmp_path, ">a\nAC\n>b\nCA\n>c\nN-\n").length is None
+    assert read_text(tmp_path, ">a\nAC\n>b\nCA\n", length=2).length == 2
+    assert read_text(tmp_path, ">a\nAC\n>b\nCN\n").length == 2
+    assert read_text(tmp_path, ">a\nNN\n>b\nNN\n").length == 2
 
 
 @pytest.mark.parametrize(
@@ -69,7 +57,7 @@ def test_length_is_unknown_only_when_every_column_varies(tmp_path):
 )
 def test_bad_files_are_refused_with_their_place(tmp_path, content, message):
     with pytest.raises(coalkit.DataError, match=message):
-        read(tmp_path, content)
+        read_text(tmp_path, content)
 
 
 def test_bad_paths_and_lengths_are_refused(tmp_path):
@@ -78,4 +66,4 @@ def test_bad_paths_and_lengths_are_refused(tmp_path):
     with pytest.raises(coalkit.DataError, match="folder"):
         coalkit.read(tmp_path)
     with pytest.raises(coalkit.DataError, match="length is 3, but the data list 4"):
-        read(tmp_path, ">a\nACGT\n>b\nACGT\n", length=3)
+        read_text(tmp_path, ">a\nACGT\n>b\nACGT\n", length=3)

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import attrs
-import msprime
 import numpy as np
 import pytest
 
 import coalkit
 from coalkit_plugins.statistics.checks.recombination import recombination_p_value
+from sample_files import simulated
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -29,22 +29,6 @@ class OneGenealogy(Indifferent):
 
 def infer(data):
     return OneGenealogy().run(coalkit.Model(), data, seed=1)
-
-
-def simulated(seed, *, size=30, length=1000, theta=30.0, rho=0.0):
-    """Return an alignment under JC69, with theta and rho for the whole locus."""
-    ancestry = msprime.sim_ancestry(
-        size,
-        ploidy=1,
-        population_size=1,
-        sequence_length=length,
-        recombination_rate=rho / 2 / length,
-        random_seed=seed,
-    )
-    mutated = msprime.sim_mutations(ancestry, rate=theta / 2 / length, random_seed=seed)
-    background = "".join(np.random.default_rng(seed).choice(list("ACGT"), length))
-    rows = mutated.alignments(reference_sequence=background)
-    return coalkit.Alignment.from_sequences({f"s{i}": row for i, row in enumerate(rows)})
 
 
 def with_row(alignment, row, change):

@@ -63,7 +63,7 @@ class Mutations(_Count):
 
 @attrs.frozen(kw_only=True)
 class Singletons(_Count):
-    """The number of segregating sites at which no two states are each seen twice."""
+    """The number of segregating sites at which some state is in one sequence alone."""
 
     label = "Singleton sites"
 

@@ -1,0 +1,182 @@
+"""Tables without sequences: allele counts (Tavaré, section 3.3), and microsatellite repeats."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import attrs
+import numpy as np
+
+from coalkit.data.gene_copies import Alleles, Collection, GeneCopies, group_rows
+from coalkit.formats.counts import Counts, counts_in, expand, numbered
+from coalkit.formats.file import DataFile
+from coalkit.formats.sequences import check_names
+from coalkit.formats.spreadsheet import (
+    ABSENT,
+    COUNT,
+    INDIVIDUAL,
+    POPULATION,
+    TYPE,
+    Column,
+    whole_number,
+)
+
+_LOCUS = re.compile(r"locus|loci|marker|gene")
+_REPEATS = re.compile(r"((number|num|no) (of )?)?repeats?( count| number)?")
+_SECOND_COPY = re.compile(r"(.+?)(?:[._ -][2b]|b)", re.IGNORECASE)
+_NOT_TYPED = {*ABSENT, "0", "00", "000", "-1", "-9", "."}
+#: For each row, the cell of each of its gene copies.
+Genotypes = Sequence[Sequence[str]]
+
+
+def read_bare_counts(file: DataFile) -> Alleles:
+    """Read a list such as 234, 52, 4, 4, 2, 1, 1."""
+    cells = [(cell, line) for line, text in file.lines() for cell in re.findall(r"\d+", text)]
+    column = Column(file, "", *zip(*cells, strict=True))
+    names = [f"allele{index + 1}" for index in range(len(cells))]
+    return counted_alleles(file, names, {"": column.counts()})
+
+
+def read_alleles(file: DataFile, columns: Sequence[Column]) -> Alleles | Collection:
+    if len(columns) == 2 and not columns[0].heading and not columns[1].heading:
+        return _allele_counts(file, columns[0], {"": columns[1].counts()}, None)
+    loci = _headed(columns, _LOCUS)
+    columns = [each for each in columns if each is not loci]
+    types = _headed(columns, _REPEATS) or _headed(columns, TYPE)
+    count = _headed([each for each in columns if each is not types], COUNT)
+    places, names = _headed(columns, POPULATION), _headed(columns, INDIVIDUAL) or types
+    if names is None and columns and (not columns[0].is_numeric or count):
+        names = None if columns[0] in (count, places) else columns[0]
+    numeric = [x for x in columns if x.is_numeric and x not in (count, places, names, types)]
+    markers = [x for x in numeric if not x.is_shares]
+    others = [each for each in columns if each is not names and each is not types]
+    has_markers = bool(markers) and not (_adds_up(count, markers) if count else types)
+    if not has_markers and (counts := counts_in(others)) and (count or types is names is not None):
+        return _allele_counts(file, types or names, counts, loci)
+    if types and types.is_headed(_REPEATS) and not markers:
+        markers, names = [types], (None if names is types else names)
+    if not markers or loci:
+        raise file.error(
+            "no column holds sites, counts or repeats, or the file is in no known format. "
+            "A table needs a row of headings, such as haplotype, count, and each site's position."
+        )
+    return _microsatellites(file, markers, names, counts_in([x for x in (count, places) if x]))
+
+
+def counted_alleles(
+    file: DataFile, names: Sequence[str], counts: Counts, repeats: Sequence[int] | None = None
+) -> Alleles:
+    """Return the sample in which rows of one name are one allele."""
+    alleles = np.unique(names, return_inverse=True)[1] if repeats is None else np.array(repeats)
+    types = Alleles(
+        names=numbered(names), labels=tuple(names), alleles=alleles, are_repeats=bool(repeats)
+    )
+    return expand(file, types, counts)
+
+
+def typed_loci(
+    file: DataFile,
+    loci: Mapping[str, Genotypes],
+    rows: Sequence[tuple[str, int]],
+    counts: Counts,
+    *,
+    are_repeats: bool = True,
+) -> Collection:
+    """Return each locus as a sample of the gene copies typed there. `rows` has names and lines."""
+    members: dict[str, GeneCopies] = {}
+    for locus, genotypes in loci.items():
+        copies = [(row, cell) for row, cells in enumerate(genotypes) for cell in cells]
+        typed = [(row, cell) for row, cell in copies if cell not in _NOT_TYPED]
+        owners = np.array([row for row, _ in typed], int)
+        own_counts = {name: each[owners] for name, each in counts.items()}
+        if sum(each.sum() for each in own_counts.values()) < 2:
+            raise file.error(f"{locus} is typed in fewer than two gene copies. Remove the locus.")
+        if are_repeats:
+            alleles = np.array([_repeats(file, locus, cell, rows[row][1]) for row, cell in typed])
+        else:
+            alleles = np.unique([cell for _, cell in typed], return_inverse=True)[1]
+        labels = [rows[row][0] for row in owners]
+        sample = Alleles(
+            names=numbered(labels), labels=tuple(labels), alleles=alleles, are_repeats=are_repeats
+        )
+        note = f"{locus} is typed in {len(typed):,} of {len(copies):,} entries."
+        sample = attrs.evolve(expand(file, sample, own_counts), notes=(note,))
+        members[locus] = _doubting_sizes(sample, locus) if are_repeats else sample
+    return Collection(unit="locus", members=members)
+
+
+def _headed(columns: Sequence[Column], pattern: re.Pattern[str]) -> Column | None:
+    return next((each for each in columns if each.is_headed(pattern)), None)
+
+
+def _adds_up(total: Column, parts: Sequence[Column]) -> bool:
+    """Return whether these are counts by population with their total, rather than repeats."""
+    rows = zip(total.cells, *(each.cells for each in parts), strict=True)
+    numbers = ([whole_number(cell) or 0 for cell in row] for row in rows)
+    return all(first == sum(rest) for first, *rest in numbers)
+
+
+def _allele_counts(
+    file: DataFile, types: Column | None, counts: Counts, loci: Column | None
+) -> Alleles | Collection:
+    size = len(next(iter(counts.values())))
+    names = types.cells if types else [f"allele{index + 1}" for index in range(size)]
+    members: dict[str, GeneCopies] = {}
+    for locus, rows in group_rows(list(loci.cells) if loci else [""] * size).items():
+        if loci and not locus:
+            raise file.error(f"{loci.heading} is empty. Fill in every row.", loci.lines[rows[0]])
+        own = {name: each[rows] for name, each in counts.items()}
+        for each in own.values() if types else ():
+            check_names(file, [(names[row], types.lines[row]) for row in rows[each > 0] if types])
+        repeats = None
+        if types and types.is_headed(_REPEATS):
+            repeats = [_repeats(file, types.heading, names[x], types.lines[x]) for x in rows]
+        members[locus] = sample = counted_alleles(file, [names[x] for x in rows], own, repeats)
+    return Collection(unit="locus", members=members) if loci else sample
+
+
+def _microsatellites(
+    file: DataFile, markers: Sequence[Column], names: Column | None, counts: Counts | None
+) -> Collection:
+    lines = markers[0].lines
+    labels = names.cells if names else [str(row + 1) for row in range(len(lines))]
+    rows = list(zip(labels, lines, strict=True))
+    check_names(file, rows)
+    stems = [_shared_stem(*pair) for pair in zip(markers[::2], markers[1::2], strict=False)]
+    genotypes: list[Genotypes]
+    if len(markers) % 2 == 0 and all(stems):
+        pairs = zip(markers[::2], markers[1::2], strict=True)
+        genotypes = [list(zip(first.cells, second.cells, strict=True)) for first, second in pairs]
+    else:
+        stems = [each.heading for each in markers]
+        genotypes = [[re.split(r" *[/|] *", cell) for cell in each.cells] for each in markers]
+    if len(set(stems)) < len(stems) or not all(stems) or all(map(str.isdigit, stems)):
+        raise file.error("each locus needs its own heading, as in D11.1 and D11.2. Correct them.")
+    loci = dict(zip(stems, genotypes, strict=True))
+    return typed_loci(file, loci, rows, counts or {"": np.ones(len(rows), int)})
+
+
+def _shared_stem(first: Column, second: Column) -> str:
+    """Return the locus of which two columns are the two gene copies, or "" if they are not."""
+    if second.heading in ("", first.heading, f"{first.heading}.1"):
+        return first.heading
+    found = _SECOND_COPY.fullmatch(second.heading)
+    is_pair = found and re.fullmatch(rf"{re.escape(found[1])}[._ -]?[1aA]?", first.heading)
+    return found[1] if found and is_pair else ""
+
+
+def _repeats(file: DataFile, locus: str, cell: str, line: int) -> int:
+    number = whole_number(cell)
+    if number is None:
+        problem = f"{locus} is {cell!r}. Write a whole number of repeats, or NA if it is unknown."
+        raise file.error(problem, line)
+    return number
+
+
+def _doubting_sizes(sample: Alleles, locus: str) -> Alleles:
+    steps = np.diff(np.unique(sample.alleles))
+    if len(steps) < 2 or (motif := np.gcd.reduce(steps)) == 1:
+        return sample
+    return sample.warning(
+        f"The alleles of {locus} differ by multiples of {motif}, so they may be lengths in bases. "
+        f"The variance of repeat number is then {motif**2} times too large: divide them first."
+    )

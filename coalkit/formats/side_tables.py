@@ -1,0 +1,127 @@
+"""Tables that say more about the sequences of another file: their populations, or their counts."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from coalkit.data.gene_copies import GeneCopies, group_rows
+from coalkit.errors import suggest
+from coalkit.formats.counts import Sample, counts_in, expand
+from coalkit.formats.file import DataFile
+from coalkit.formats.spreadsheet import (
+    ABSENT,
+    INDIVIDUAL,
+    POPULATION,
+    TYPE,
+    Column,
+    read_columns,
+)
+
+if TYPE_CHECKING:
+    from coalkit.formats.source import DataSource
+
+_PLAINLY_POPULATION = re.compile(r"(pop|population|strat(a|um)|deme)s?( ?(id|name|code))?")
+
+
+def with_populations(data: Sample, file: DataFile, source: "DataSource") -> Sample:
+    """Return the sample with the populations of a map, which may list other samples too."""
+    names, others, entries = _look_up(data, file, source.outgroup_names)
+    column = _population_column(file, others, source.population_column)
+    groups = []
+    for label, found in zip(data.labels, entries, strict=True):
+        places = {column.cells[entry] for entry in found}
+        if len(places) > 1 or (places & ABSENT and label not in source.outgroup_names):
+            problem = "is in two populations" if len(places) > 1 else "has no population"
+            raise file.error(f"{label!r} {problem}. Give it one.", names.lines[found[-1]])
+        groups.append(min(places, default=""))
+    populations = {name: rows for name, rows in group_rows(groups).items() if name not in ABSENT}
+    note = f"{file.path.name} gave {len(populations):,} populations"
+    note += f", under {column.heading!r}." if column.heading else "."
+    if unused := len(names.cells) - len({entry for found in entries for entry in found}):
+        note += f" {unused:,} of its rows are for other samples."
+    data = attrs.evolve(data, populations=populations).noting(note)
+    for rows in group_rows([_spelling(name).lower() for name in populations]).values():
+        if len(rows) > 1:
+            alike = " and ".join(repr(list(populations)[row]) for row in rows)
+            data = data.warning(f"The populations {alike} were kept apart. Are they one?")
+    return data
+
+
+def with_counts(data: Sample, file: DataFile, outgroup: Collection[str]) -> Sample:
+    """Return the sample in which each sequence has as many copies as the table says."""
+    if getattr(data, "is_counted", True) or data.labels != data.names:
+        raise file.error("the data already have a row for each gene copy. Remove data.counts.")
+    names, others, entries = _look_up(data, file, outgroup)
+    counts = counts_in(others)
+    if counts is None:
+        raise file.error("no column holds counts. Add one, headed count.")
+    is_unused = sum(counts.values(), np.zeros(len(names.cells), int)) > 0
+    for found in entries:
+        is_unused[found] = False
+        if any(np.count_nonzero(each[found]) > 1 for each in counts.values()):
+            problem = f"{names.cells[found[0]]!r} is counted twice. Keep one row."
+            raise file.error(problem, names.lines[found[-1]])
+    if is_unused.any():
+        entry = int(is_unused.argmax())
+        problem = f"{names.cells[entry]!r} has a count but no sequence. Add it, or remove the row."
+        raise file.error(problem, names.lines[entry])
+    by_row = {name: np.array([each[x].sum() for x in entries]) for name, each in counts.items()}
+    return expand(file, data, by_row, outgroup)
+
+
+def _spelling(name: str) -> str:
+    """Programs trade spaces for underscores, and people paste FASTA's > with a name."""
+    return "_".join(name.lstrip(">").split())
+
+
+def _look_up(
+    data: GeneCopies, file: DataFile, optional: Collection[str]
+) -> tuple[Column, list[Column], list[list[int]]]:
+    """Return the table's column of names, its other columns, and its rows for each gene copy."""
+    known = {_spelling(name) for name in (*data.labels, *data.names)}
+
+    def key(cell: str) -> str:
+        whole = _spelling(cell)
+        return whole if whole in known or not cell else _spelling(cell.split()[0])
+
+    columns = read_columns(file, is_data=lambda cells: any(key(cell) in known for cell in cells))
+    names = max(
+        columns,
+        key=lambda each: (
+            len(known.intersection(map(key, each.cells))),
+            each.is_headed(INDIVIDUAL) or each.is_headed(TYPE),
+        ),
+    )
+    rows = {name: each.tolist() for name, each in group_rows([*map(key, names.cells)]).items()}
+    entries = [
+        rows.get(_spelling(name)) or rows.get(_spelling(label), [])
+        for name, label in zip(data.names, data.labels, strict=True)
+    ]
+    absent = [
+        x for x, found in zip(data.labels, entries, strict=True) if not found and x not in optional
+    ]
+    if absent:
+        more = f", nor are {len(set(absent)) - 1:,} others" if len(set(absent)) > 1 else ""
+        raise file.error(
+            f"{absent[0]!r} is not in this table{more}. Add a row for each, spelt as in the data."
+        )
+    return names, [each for each in columns if each is not names], entries
+
+
+def _population_column(file: DataFile, columns: Sequence[Column], heading: str | None) -> Column:
+    headings = [each.heading for each in columns]
+    if heading is not None:
+        if heading not in headings:
+            raise file.error(f"no column is headed {heading!r}. {suggest(heading, headings)}")
+        return columns[headings.index(heading)]
+    for pattern in (_PLAINLY_POPULATION, POPULATION, re.compile(".*")):
+        candidates = [each for each in columns if each.is_headed(pattern)]
+        if len(candidates) == 1:
+            return candidates[0]
+    raise file.error(
+        "it is not clear which column holds the populations. Head it population, or name it in "
+        "data.population_column."
+    )

@@ -1,0 +1,226 @@
+"""VCF and BCF: from records to the columns of an alignment."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import attrs
+import numpy as np
+
+from coalkit.data.alignment import DNA, Alignment, Codes
+from coalkit.formats.counts import numbered
+from coalkit.formats.file import DataFile
+from coalkit.formats.reference import filled, read_reference
+from coalkit.formats.vcf_records import MAX_RECORDS, MISSING, Region, Scan, Variant, scan
+from coalkit.interfaces.reader import Reader
+from coalkit.typing import Integers
+
+if TYPE_CHECKING:
+    from coalkit.formats.source import DataSource
+
+
+class _Stretch(NamedTuple):
+    """The part of one contig that was read."""
+
+    first: int
+    last: int | None
+    positions: Integers
+    #: A row for each position.
+    columns: list[Codes]
+    reference: Codes | None
+
+
+@attrs.frozen(kw_only=True)
+class Vcf(Reader):
+    """VCF. Each allele of GT is a gene copy, and a position with no record is invariant."""
+
+    label = "VCF"
+    options = ("region", "haploid", "reference")
+
+    def recognizes(self, head: str) -> bool:
+        return re.match(r"##fileformat=VCF|(##.*\n)*#CHROM\s", head, re.IGNORECASE) is not None
+
+    def lines(self, file: DataFile) -> Iterator[tuple[int, str]]:
+        return file.lines()
+
+    def read(self, file: DataFile, source: "DataSource") -> Alignment:
+        found = scan(file, self.lines(file), source.region)
+        tally = Counter[str]()
+        reference = DataFile(source.reference) if source.reference else None
+        stretches = [_stretch(file, found, name, reference, tally) for name in found.variants]
+        data = _joined(found, stretches, reference)
+        data = data.noting(*_notes(found, tally, data, has_length=bool(source.length or reference)))
+        if not source.length:
+            data = data.warning(*_doubts_of_length(data, stretches))
+        return _as_haploid(data, found) if source.haploid else _doubting_ploidy(data, found)
+
+
+@attrs.frozen(kw_only=True)
+class Bcf(Vcf):
+    """BCF, read as the VCF that it encodes. It needs pysam: pip install "coalkit[bcf]"."""
+
+    label = "BCF"
+
+    def recognizes(self, head: str) -> bool:
+        return head.startswith("BCF\x02")
+
+    def lines(self, file: DataFile) -> Iterator[tuple[int, str]]:
+        try:
+            import pysam
+        except ImportError:
+            raise file.error(
+                'BCF needs pysam. Run pip install "coalkit[bcf]", or convert the file to VCF.'
+            ) from None
+        pysam.set_verbosity(0)
+        try:
+            with pysam.VariantFile(str(file.path)) as records:
+                header = str(records.header).splitlines()
+                yield from enumerate(header, start=1)
+                yield from enumerate((str(x).rstrip() for x in records), start=len(header) + 1)
+        except (OSError, ValueError, NotImplementedError) as error:
+            raise file.error(f"the BCF is damaged ({error}). Copy it again.") from None
+
+
+def _stretch(
+    file: DataFile, found: Scan, contig: str, reference: DataFile | None, tally: Counter[str]
+) -> _Stretch:
+    bases = read_reference(reference, contig) if reference else None
+    region = found.region or Region(contig)
+    ends = [region.last, len(bases) if bases is not None else found.lengths.get(contig)]
+    last = min((end for end in ends if end), default=None)
+    if last is not None and last < region.first:
+        raise file.error(f"{contig} ends at {last:,}, before the region starts. Correct it.")
+    size = int(found.parser.ploidy.sum())
+    unknown = np.full(size, MISSING, np.uint8)
+    columns: dict[int, Codes] = {}
+    for variant in found.variants[contig]:
+        if bases is not None:
+            _check_reference(file, variant, bases)
+        codes, trouble = _codes(found, variant)
+        tally[trouble] += 1
+        # A block of invariant sites in which nothing is missing needs no column at all.
+        if variant.last > variant.first and not trouble:
+            continue
+        covered = range(
+            max(variant.first, region.first), min(variant.last, region.last or variant.last) + 1
+        )
+        file.check_size(size, len(columns) + len(covered))
+        if len(columns) + len(covered) > MAX_RECORDS:
+            raise file.error(f"the records cover over {MAX_RECORDS:,} sites. Set data.region.")
+        codes = unknown if codes is None else codes
+        for position in covered:
+            earlier = columns.get(position)
+            columns[position] = codes if earlier is None else _merged(earlier, codes, variant)
+    positions = sorted(columns)
+    rows = [columns[position] for position in positions]
+    return _Stretch(region.first, last, np.array(positions, np.int64), rows, bases)
+
+
+def _codes(found: Scan, variant: Variant) -> tuple[Codes | None, str]:
+    """Return a record's column, or None if nothing in it can be used, and any trouble with it."""
+    if found.has_pass and variant.is_filtered:
+        return None, "failed a filter"
+    if variant.calls is None:
+        return None, "are indels or other changes of more than one base"
+    codes = variant.table[found.parser.widened(variant.calls)]
+    if codes.max() < MISSING:
+        return codes, ""
+    # The first base of a block says nothing of the others.
+    return (codes if variant.last == variant.first else None), "have a missing call"
+
+
+def _merged(first: Codes, second: Codes, variant: Variant) -> Codes:
+    """Join two records of one position, as when a site with three bases has been split."""
+    base = variant.table[0]
+    agreed = np.where((second == base) | (first == second), first, np.uint8(MISSING))
+    return np.where(first == base, second, agreed)
+
+
+def _check_reference(file: DataFile, variant: Variant, bases: Codes) -> None:
+    base = bases[variant.first - 1] if 0 < variant.first <= len(bases) else None
+    if base is None or (max(base, variant.table[0]) < MISSING and base != variant.table[0]):
+        raise file.error(
+            f"REF is not the reference's base at position {variant.first:,}. "
+            "Give the reference against which the variants were called.",
+            variant.line,
+        )
+
+
+def _joined(found: Scan, stretches: list[_Stretch], reference: DataFile | None) -> Alignment:
+    """Lay the contigs end to end."""
+    labels = np.repeat(found.samples, found.parser.ploidy).tolist()
+    spans = [(x.last or x.positions.max(initial=x.first)) - x.first + 1 for x in stretches]
+    offsets = np.cumsum([0, *spans[:-1]])
+    positions = np.concatenate([x.positions + at for x, at in zip(stretches, offsets, strict=True)])
+    columns = [column for each in stretches for column in each.columns]
+    found.parser.file.check_size(len(labels), len(columns))
+    is_known = all(each.last for each in stretches) and sum(spans) >= len(columns)
+    data = Alignment(
+        names=numbered(labels),
+        labels=tuple(labels),
+        codes=np.array(columns, np.uint8).reshape(-1, len(labels)).T.copy(),
+        length=int(sum(spans)) if is_known else None,
+        positions=positions,
+        phased=found.parser.is_phased,
+        contigs=tuple(found.variants),
+    )
+    if reference is None:
+        return data
+    parts = [x.reference[x.first - 1 : x.last] for x in stretches if x.reference is not None]
+    first = stretches[0].first
+    whole = filled(data, positions - first, np.concatenate(parts), reference)
+    return attrs.evolve(whole, positions=np.arange(whole.num_columns) + first)
+
+
+def _notes(found: Scan, tally: Counter[str], data: Alignment, *, has_length: bool) -> Iterator[str]:
+    yield (
+        f"{len(found.samples):,} samples have {data.sample_size:,} gene copies, "
+        f"in {tally.total():,} records."
+    )
+    for trouble, count in tally.items():
+        if trouble:
+            whose = "Those calls count" if "missing" in trouble else "Every site they cover counts"
+            yield f"Records that {trouble}: {count:,}. {whose} as missing."
+    if not found.has_pass and any(x.is_filtered for each in found.variants.values() for x in each):
+        yield "No record is marked PASS, so FILTER was ignored and all were used."
+    if len(data.contigs) > 1:
+        yield f"The {len(data.contigs):,} contigs were laid end to end, and sites numbered so."
+    if data.length and not has_length:
+        yield f"The length, {data.length:,}, is that of the region or of the header's contigs."
+
+
+def _doubts_of_length(data: Alignment, stretches: list[_Stretch]) -> Iterator[str]:
+    span = sum(np.ptp(each.positions) + 1 for each in stretches if len(each.positions))
+    if data.length and sum(len(x.positions) for x in stretches) >= 5 and span < data.length / 4:
+        yield (
+            f"The records span only {span:,} of the {data.length:,} sites. If the rest were not "
+            "surveyed, per-site figures are too small: give data.length or data.region."
+        )
+
+
+def _homozygous(data: Alignment, found: Scan) -> Alignment:
+    """Return one row for each sample, missing wherever its gene copies differ."""
+    starts = found.parser.ploidy.cumsum() - found.parser.ploidy
+    lowest, highest = (x.reduceat(data.codes, starts) for x in (np.minimum, np.maximum))
+    codes = np.where(lowest == highest, lowest, np.uint8(DNA.missing_code))
+    names = tuple(found.samples)
+    return attrs.evolve(data, names=names, labels=names, codes=codes, phased=True)
+
+
+def _as_haploid(data: Alignment, found: Scan) -> Alignment:
+    note = "Each sample was then read as one gene copy, and heterozygous calls as missing."
+    return _homozygous(data, found).noting(note)
+
+
+def _doubting_ploidy(data: Alignment, found: Scan) -> Alignment:
+    same_sample = np.flatnonzero(
+        np.diff(np.repeat(np.arange(len(found.samples)), found.parser.ploidy)) == 0
+    )
+    is_inbred = all(np.array_equal(data.codes[row], data.codes[row + 1]) for row in same_sample)
+    if len(same_sample) > 1 and is_inbred and (data.codes != data.codes[0]).any():
+        return data.warning(
+            "No call is heterozygous, yet each counts as two gene copies. If the samples are "
+            "haploid or inbred, set data.haploid to true."
+        )
+    return data

@@ -1,0 +1,151 @@
+"""One pass over the lines of a VCF, keeping the records of a region."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from coalkit.data.alignment import DNA, Codes
+from coalkit.errors import suggest
+from coalkit.formats.file import DataFile
+from coalkit.formats.sequences import check_names
+from coalkit.formats.vcf_genotypes import NO_CALL, Calls, GenotypeParser
+
+MISSING = DNA.missing_code
+MAX_RECORDS = 5_000_000
+# A gVCF lists one of these, for "any other allele", at every site.
+_PLACEHOLDERS = ("<NON_REF>", "<*>", "<X>")
+
+
+class Region(NamedTuple):
+    contig: str
+    first: int = 1
+    last: int | None = None
+
+
+class Variant(NamedTuple):
+    line: int
+    #: The positions that the record covers.
+    first: int
+    last: int
+    is_filtered: bool
+    #: The code of each allele number.
+    table: Codes
+    #: None unless every allele is one base.
+    calls: Calls | None
+
+
+@attrs.define
+class Scan:
+    samples: list[str]
+    parser: GenotypeParser
+    #: The lengths that the header gives.
+    lengths: dict[str, int]
+    region: Region | None
+    variants: dict[str, list[Variant]] = attrs.field(factory=dict)
+    has_pass: bool = False
+
+
+def scan(file: DataFile, lines: Iterator[tuple[int, str]], region_text: str | None) -> Scan:
+    samples, lengths = _header(file, lines)
+    region = _region(file, region_text, lengths) if region_text else None
+    found = Scan(samples, GenotypeParser(file, len(samples)), lengths, region)
+    contigs, count = set(lengths), 0
+    for number, line in lines:
+        fields = line.rstrip().split("\t", 9)
+        if line.startswith("#"):
+            _check_repeated_header(file, fields, samples, number)
+            continue
+        if len(fields) < 10 or not fields[1].isdecimal() or len(fields[1]) > 15:
+            raise file.error(
+                "a record needs CHROM, POS and so on, then its genotypes, with tabs between. "
+                "Restore the file if it was cut short.",
+                number,
+            )
+        contigs.add(fields[0])
+        found.has_pass |= fields[6] == "PASS"
+        if variant := _variant(found, fields, number):
+            found.variants.setdefault(fields[0], []).append(variant)
+            count += 1
+            file.check_size(len(samples), count)
+            if count > MAX_RECORDS:
+                raise file.error(f"there are over {MAX_RECORDS:,} records. Set data.region.")
+    if region and region.contig not in contigs:
+        raise file.error(f"there is no contig {region.contig!r}. {suggest(region.contig, contigs)}")
+    if not found.variants:
+        raise file.error(
+            "there is no record to read. Choose another region, or restore a file cut short."
+        )
+    return found
+
+
+def _header(file: DataFile, lines: Iterator[tuple[int, str]]) -> tuple[list[str], dict[str, int]]:
+    lengths: dict[str, int] = {}
+    for number, line in lines:
+        if line.startswith("##contig"):
+            name, length = (
+                re.search(x, line) for x in (r"[<,]ID=([^,>]+)", r"[<,]length=(\d{1,15})")
+            )
+            lengths |= {name[1]: int(length[1])} if name and length else {}
+        elif line.startswith("#CHROM"):
+            samples = [each.strip() for each in line.rstrip().split("\t")[9:]]
+            if not samples:
+                problem = "no sample follows FORMAT. Give a VCF with genotypes, and tabs between."
+                raise file.error(problem, number)
+            check_names(file, [(sample, number) for sample in samples])
+            return samples, lengths
+        elif not line.startswith("#"):
+            break
+    raise file.error("the #CHROM line is missing. Restore it, or a file cut short.")
+
+
+def _check_repeated_header(
+    file: DataFile, fields: list[str], samples: list[str], line: int
+) -> None:
+    if fields[0] == "#CHROM" and fields[-1].split("\t") != samples:
+        raise file.error("a second header has other samples. Join VCFs with bcftools merge.", line)
+
+
+def _region(file: DataFile, text: str, lengths: dict[str, int]) -> Region:
+    if text in lengths or ":" not in text:
+        return Region(text)
+    found = re.fullmatch(r"(.+):(\d{1,15})-(\d{1,15})", text.replace(",", "").replace(" ", ""))
+    if not found or not 1 <= int(found[2]) <= int(found[3]):
+        raise file.error(
+            f"{text!r} is not a region. Write chr2, or chr2:1001-5000, counting from 1."
+        )
+    return Region(found[1], int(found[2]), int(found[3]))
+
+
+def _variant(found: Scan, fields: list[str], line: int) -> Variant | None:
+    contig, position, _, reference, others, _, verdict, info, keys, samples = fields
+    region = found.region
+    if region and contig != region.contig:
+        return None
+    table, num_alleles, is_single_base = _alleles(reference.upper(), others.upper())
+    first = int(position)
+    last = first + len(reference) - 1
+    if others in (".", *_PLACEHOLDERS) and (end := re.search(r"\bEND=(\d{1,15})", info)):
+        last = max(last, int(end[1]))
+    if region and (last < region.first or first > (region.last or first)):
+        return None
+    is_filtered = verdict not in ("PASS", ".")
+    calls = found.parser.parse(
+        keys, samples, line, is_used=is_single_base and not (is_filtered and found.has_pass)
+    )
+    if calls.alleles.max(initial=0, where=calls.alleles != NO_CALL) >= num_alleles:
+        problem = "a genotype names an allele that ALT does not list. Correct the record."
+        raise found.parser.file.error(problem, line)
+    return Variant(line, first, last, is_filtered, table, calls if is_single_base else None)
+
+
+@functools.lru_cache(maxsize=1024)
+def _alleles(reference: str, others: str) -> tuple[Codes, int, bool]:
+    alleles = [reference] + ([] if others == "." else others.split(","))
+    table = np.full(NO_CALL + 1, MISSING, np.uint8)
+    for number, allele in enumerate(alleles[: NO_CALL - 1]):
+        table[number] = DNA.states.index(allele) if allele in DNA.states else MISSING
+    return table, len(alleles), set(alleles) <= {*DNA.states, *_PLACEHOLDERS}

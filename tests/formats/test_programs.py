@@ -1,0 +1,169 @@
+"""The formats of other programs: NEXUS, PHYLIP, Arlequin, ms, GENETREE and tskit."""
+
+import msprime
+import pytest
+
+import coalkit
+from sample_files import CASES, read_text, sequences
+
+
+def nexus(matrix, layout="", blocks=""):
+    return (
+        f"#nexus\nbegin data;\ndimensions ntax=3 nchar=6;\nformat datatype=dna {layout};\n"
+        f"matrix\n{matrix}\n;\nend;\n{blocks}"
+    )
+
+
+def arlequin(profile, *samples):
+    text = f"[Profile]\nNbSamples={len(samples)}\n{profile}\n[Data]\n[[Samples]]\n"
+    for index, (size, rows) in enumerate(samples):
+        text += f'SampleName="#{index}"\nSampleSize={size}\nSampleData=\n{{\n{rows}\n}}\n'
+    return text
+
+
+def populations(data):
+    return {name: rows.tolist() for name, rows in data.populations.items()}
+
+
+PLAIN = "a ACGTAC\nb ACGTAR\nc AC?TAC"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        nexus(PLAIN),
+        nexus("a ACG\nTAC\nb\nACG TA{AG}\nc AC[it's [a] gap;]-TAC"),
+        nexus("a ACG\nb ===\nc ==*\n\na TAC\nb ==R\nc ===", "interleave matchchar== missing=*"),
+        nexus("'a' ACG\nb ACG\nc ACN\n'a' TAC\nb TAR\nc TAC"),
+        "3 6\na ACG\nb ACG\nc AC-\n\na TAC\nb TAR\nc TAC\n",
+        "3 6\na\nACGTAC\nb\nACGTAR\nc\nAC-TAC\n",
+        " 3 6 I\na         ACG\nb         ...\nc         ..?\nTAC\n..R\n...\n",
+        arlequin("DataType=DNA\nMissingData='*'", (3, "a 1 ACGTAC\nb 1 ACG TAR # x\nc 1 AC*TAC")),
+    ],
+)
+def test_layouts_of_one_alignment(tmp_path, text):
+    data = read_text(tmp_path, text)
+    assert (data.names, sequences(data)) == (("a", "b", "c"), ["ACGTAC", "ACGTAR", "AC?TAC"])
+
+
+def test_names_of_the_awkward_files():
+    assert coalkit.read(CASES / "strict_names.phy").names[2:] == ("Tarn 3", "Gatac", "Catgat_005")
+    assert coalkit.read(CASES / "long_names.phy").names[3] == "Upper_valley_trap_10"
+    assert coalkit.read(CASES / "dnasp_blocks.nex").population("Fen").names[0] == "Fen 1"
+
+
+@pytest.mark.parametrize(
+    ("blocks", "expected"),
+    [
+        ("begin sets; taxset 'x y' = 1 - 2; taxset z = C; end;", {"x y": [0, 1], "z": [2]}),
+        ("begin sets; taxset x = 1-.\\2; taxset z = x b; end;", {"x": [0, 2], "z": [0, 1, 2]}),
+        ("begin sets; taxpartition p = x: a c, z: 2; end;", {"x": [0, 2], "z": [1]}),
+        (
+            "begin traits; format separator=comma; traitlabels x z;\n"
+            "matrix\na 2,0\nb 1,1\nc 0,0\n; end;",
+            {"x": [0, 1, 2], "z": [3]},
+        ),
+    ],
+)
+def test_nexus_populations(tmp_path, blocks, expected):
+    assert populations(read_text(tmp_path, nexus(PLAIN, blocks=blocks))) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "dates"),
+    [
+        ("tipcalibration old = 900:a 2, new = 0:c", ("900", "900", "0")),
+        ("calibrate b = fixed(900)", ("0", "900", "0")),
+    ],
+)
+def test_nexus_dates(tmp_path, command, dates):
+    text = nexus(PLAIN, blocks=f"begin assumptions; {command}; end;")
+    assert read_text(tmp_path, text).sampling_dates == dates
+
+
+def test_arlequin_genotypes_of_unknown_phase(tmp_path):
+    profile = "DataType=DNA\nGenotypicData=1\nGameticPhase=0"
+    data = read_text(tmp_path, arlequin(profile, (2, "1 2 ACG\nATG"), (1, "1 1 ACG\nACG")))
+    assert (data.phased, data.sample_size) == (False, 6)
+    assert sorted(sequences(data.population("#0"))) == ["ACG", "ACG", "ATG", "ATG"]
+
+
+def test_arlequin_alleles(tmp_path):
+    loci = read_text(tmp_path, arlequin("DataType=MICROSAT", (4, "x 3 12 7\ny 1 14 ?")))
+    assert [x.alleles.tolist() for x in loci.members.values()] == [[12, 12, 12, 14], [7, 7, 7]]
+    text = arlequin("DataType=FREQUENCY\nFrequency=REL", (4, "x 0.75\ny 0.25"), (2, "y 1.0"))
+    assert read_text(tmp_path, text).alleles.tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_ms_islands_trees_and_one_replicate_of_many(tmp_path):
+    replicate = "\n//\n(1:0.2,(2:0.1,3:0.1):0.1);\ntime:\t0.2\t0.5\nsegsites: 1\npositions: 0.5\n"
+    text = f"./ms 3 2 -t 1 -T -L -I 2 1 2 0.5\n1 2 3\n{replicate}1\n0\n0\n{replicate}0\n1\n1\n"
+    second = read_text(tmp_path, text, replicate=2)
+    assert (sequences(second), populations(second)) == (["0", "1", "1"], {"1": [0], "2": [1, 2]})
+    assert list(read_text(tmp_path, text).members) == ["1", "2"]
+    assert "asks for 9" in read_text(tmp_path, text.replace("3 2", "3 9"), replicate=1).warnings[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0 2 : 2 1 0\n1 1 : 3 0\n", "0 2 : 110\n1 1 : 001\n", "2 1 1 0\n1 0 0 1\n", "110 2\n001 1\n"],
+)
+def test_genetree_layouts(tmp_path, text):
+    assert sequences(read_text(tmp_path, text)) == ["110", "110", "001"]
+
+
+def test_tree_sequence_individuals_populations_and_times(tmp_path):
+    samples = [msprime.SampleSet(1, population=0), msprime.SampleSet(1, population=1, time=2)]
+    islands = msprime.Demography.island_model([1, 1], 1)
+    trees = msprime.sim_ancestry(samples, demography=islands, sequence_length=50, random_seed=1)
+    trees = msprime.sim_mutations(trees, 0.1, model=msprime.InfiniteAlleles(), random_seed=1)
+    trees.dump(tmp_path / "sample")
+    data = coalkit.read(tmp_path / "sample")
+    assert populations(data) == {"pop_0": [0, 1], "pop_1": [2, 3]}
+    assert (data.labels[1], data.sampling_dates) == ("tsk_0", ("0", "0", "2", "2"))
+    found = coalkit.measure(data)["nucleotide_diversity"].value
+    assert found == pytest.approx(trees.diversity())
+    with pytest.raises(coalkit.DataError, match="tskit cannot read"):
+        read_text(tmp_path, (tmp_path / "sample").read_bytes()[:-200])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (nexus(PLAIN)[:-12], ":5: .*no closing ;"),
+        (nexus(PLAIN + " [oh"), ":8: .*no closing ]"),
+        (nexus(PLAIN.replace("AR", "A")), ":7: 'b' has 5 sites, but the header declares 6"),
+        (nexus(PLAIN.replace("c", "a")), ":8: the name 'a' is used twice"),
+        (nexus(PLAIN[:-9]), "2 sequences, but the header declares 3"),
+        (nexus(PLAIN).replace("=dna", "=protein"), "protein"),
+        (nexus(PLAIN, blocks="begin sets;\ntaxset x = 1-9; end;"), ":12: '1-9' is not among"),
+        ("#NEXUS\nbegin trees; tree t = (a,b); end;", "0 DATA or CHARACTERS"),
+        ("3 6\n" + PLAIN[:-2], ":4: 'c' has 4 sites"),
+        ("999999999999 6\n" + PLAIN, "3 sequences, but the header declares"),
+        (arlequin("DataType=DNA", (3, "a 2 ACG")), "add up to 2, but its SampleSize is 3"),
+        (arlequin("DataType=DNA", (2, "a 2")), ":10: the haplotype 'a' is never defined"),
+        (arlequin("DataType=DNA", (2, "a 2 ACG"))[:-3], "no closing }"),
+        (arlequin('HaplList = EXTERN "gone.hap"'), ":3: 'gone.hap' is not beside"),
+        ("ms 3 1 -t 1\n//\nsegsites: 2\npositions: 0.1 0.2\n01\n10\n", ":2: .* 3 rows, but has 2"),
+        ("ms 2 1 -t 1\n//\nsegsites: 2\npositions: 0.1 0.2\n01\n1", ":6: this row must be 2"),
+        ("ms 999999999 1 -t 1\n//\nsegsites: 0\n", "too large"),
+        ("2 : 2 1 0\n1 : 2 3 0\n", ":2: mutation 2 follows both 1 and 3"),
+        ("0 1 0 2\n1 0 0 3\n1 0\n", ":3: this row needs 4 numbers"),
+        ("0 1 0 999999999999\n1 0 0 3\n", "too large"),
+    ],
+)
+def test_bad_files_are_refused_with_their_place(tmp_path, text, message):
+    with pytest.raises(coalkit.DataError, match=message):
+        read_text(tmp_path, text)
+
+
+@pytest.mark.parametrize("name", sorted(x.name for x in CASES.glob("*") if x.suffix != ".md"))
+def test_a_file_cut_anywhere_is_read_or_refused_cleanly(tmp_path, name):
+    (tmp_path / "two_samples.hap").write_bytes((CASES / "two_samples.hap").read_bytes())
+    content, refusals = (CASES / name).read_bytes(), 0
+    for size in range(0, len(content), 7):
+        try:
+            read_text(tmp_path, content[:size])
+        except coalkit.DataError:
+            refusals += 1
+    assert refusals

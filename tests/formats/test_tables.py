@@ -1,0 +1,180 @@
+"""Tables of haplotypes, alleles and repeats, and the tables that go with an alignment."""
+
+from collections import Counter
+
+import pytest
+
+import coalkit
+from sample_files import read_text, sequences, values
+
+FASTA = ">a\nACGT\n>b note\nACGA\n>c_1\nTCGA\n"
+
+
+def sizes(data):
+    return {name: len(rows) for name, rows in data.populations.items()}
+
+
+def beside(tmp_path, content):
+    (tmp_path / "side").write_bytes(content.encode())
+    return tmp_path / "side"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "haplotype\tcount\t5\t9\t1200\nH1\t2\tA\tC\tG\nH2\t1\t.\tT\t.\n",
+        "Table 1, haplotypes;;;;\n;;;;\nHap;N;5;9;1.200\nH1;2,0;A;C;G\nH2;1,0;.;t;.\nTotal;3;;;\n",
+        'sep=,\n"","ID","X5","X9","X1200","Freq"\n"1","H1","A","C","G",2\n"2","H2","A","T","G",1\n',
+        ",name, n ,%,pos5,pos9,pos1200,\n,H1,2,66.7,A,C,G,\n,H2,1,33.3,·,T,·,\n\nFrom a field trip",
+        "hap 5 9 1200 count\nrCRS A C G 0\nH1  .  .  .  2\nH2  .  T  .  1\n",
+        "haplotype,sequence,count\nH1,ACG,2\nH2,.T.,1\n",
+        "H1 2 A C G\nH2 1 A T G\n",
+        "sample,5,9,1200\nx,A,C,G\ny,A,C,G\nz,A,T,G\n",
+    ],
+)
+def test_spellings_of_one_haplotype_table(tmp_path, text):
+    data = read_text(tmp_path, text, length=2000)
+    assert sequences(data) == ["ACG", "ACG", "ATG"]
+    assert len(set(data.names)) == 3
+    assert data.positions is None or data.positions.tolist() == [5, 9, 1200]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "hap,5,9,east,west,total\nH1,A,C,2,,2\nH2,.,T,1,4,5\n",
+        "hap,population,count,5,9\nH1,east,2,A,C\nH2,east,1,.,T\nH2,west,4,.,T\n",
+    ],
+)
+def test_counts_by_population(tmp_path, text):
+    data = read_text(tmp_path, text)
+    assert (sizes(data), data.length) == ({"east": 3, "west": 4}, None)
+    assert Counter(sequences(data.population("east"))) == {"AC": 2, "AT": 1}
+
+
+def test_an_outgroup_may_have_no_copies_and_a_reference_fills_a_table(tmp_path):
+    text = "hap,n,2,4\nchimp,0,C,A\nH1,3,C,T\nH2,1,G,T\n"
+    data = read_text(tmp_path, text, outgroup="chimp", reference=beside(tmp_path, ">r\nACGTA\n"))
+    assert sequences(data) == ["ACGTA"] * 3 + ["AGGTA"]
+    assert coalkit.observe(data).sfs.tolist() == [[0, 1, 0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "234, 52, 4, 4, 2, 1, 1\n",
+        "234\n52\n4\n4\n2\n1\n1\n",
+        "allele;count\n100;234\n101;52\n97;4\n95;4\n90;2\n104;1\n110;1\n111;0\n",
+        "F 234\nS 52\nM 4\nX 4\nY 2\nZ 1\nW 1\n",
+        "allele,north,south\nF,230,4\nS,2,50\nM,4,\nX,4,0\nY,1,1\nZ,1,0\nW,0,1\n",
+    ],
+)
+def test_the_esterase_counts_of_the_notes(tmp_path, text):
+    found = values(read_text(tmp_path, text))
+    assert (found["sample_size"], found["haplotypes"]) == (298, 7)
+    assert found["homozygosity"] == pytest.approx(0.6475, abs=5e-5)
+    assert found["segregating_sites"] is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,pop,L.1,L.2,M.1,M.2\nx,e,10,11,5,5\ny,w,13,NA,5,6\n",
+        "Sample\tPop\tL\t\tM\t\nx\te\t10\t11\t5\t5\ny\tw\t13\t0\t5\t6\n",
+        "id,pop,L,M\nx,e,10/11,5/5\ny,w,13/?,5/6\n",
+        "id,L,M\nx,10,5\ny,11,5\nz,13,5\nw,,6\n",
+        "repeats,count,locus\n10,1,L\n11,1,L\n13,1,L\n5,3,M\n6,1,M\n",
+        "haplotype,count,L,M\nx,1,10,5\ny,1,11,5\nz,1,13,5\nw,1,NA,6\nv,0,20,9\n",
+    ],
+)
+def test_microsatellites(tmp_path, text):
+    assert list(read_text(tmp_path, text).members) == ["L", "M"]
+    assert values(read_text(tmp_path, text, locus="L"))["repeat_variance"] == pytest.approx(7 / 3)
+    assert values(read_text(tmp_path, text, locus="M"))["repeat_variance"] == pytest.approx(1 / 4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a\tx\nb\tx\nc_1\tN\n",
+        "c_1 N\nother w\nb x\na x\n",
+        "\ufeffWhere they came from\r\n\r\nlat;Population;ID\r\n1,5;x;a\r\n2;x;b note\r\n3;N;c 1\r\n",
+        '"ids","strata","L.1"\n"a","x",1\n"b","x",NA\n"c_1","N",3\n',
+        "#sample\tpop\tsuper_pop\n>a\tx\tq\n>b\tx\tq\n>c_1\tN\tq\n",
+    ],
+)
+def test_population_maps(tmp_path, text):
+    data = read_text(tmp_path, FASTA, populations=beside(tmp_path, text))
+    assert sizes(data) == {"x": 2, "N": 1}
+
+
+def test_choosing_pooling_and_an_outgroup_population(tmp_path):
+    side = beside(tmp_path, "id,river,year\na,x,1\nb,x,2\nc_1,y,2\n")
+    options = {"populations": side, "population_column": "river"}
+    assert read_text(tmp_path, FASTA, **options, population="x").names == ("a", "b")
+    assert sizes(read_text(tmp_path, FASTA, **options, pool=True)) == {}
+    assert read_text(tmp_path, FASTA, **options, outgroup="y").ancestral.tolist() == [3, 1, 2, 0]
+
+
+@pytest.mark.parametrize("text", ["a 3\nb 0\nc_1 1\n", "hap,east,west\nc_1,0,1\nb,0,0\na,2,1\n"])
+def test_counts_for_an_alignment(tmp_path, text):
+    data = read_text(tmp_path, FASTA, counts=beside(tmp_path, text))
+    assert (Counter(data.labels), data.length) == ({"a": 3, "c_1": 1}, 4)
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "message"),
+    [
+        ("populations", "a x\nc_1 y\n", "side: 'b' is not in this table"),
+        ("populations", "a,x\nb,NA\nc_1,y\n", "side:2: 'b' has no population"),
+        ("populations", "a x\nb x\nc_1 y\na y\n", "side:4: 'a' is in two populations"),
+        ("populations", "id,river,year\na,x,1\nb,x,2\nc_1,y,2\n", "data.population_column"),
+        ("counts", "a 1\nb 1\nc_1 1\nd 4\n", "side:4: 'd' has a count but no sequence"),
+        ("counts", "a 1\nb 1\nc_1 1\nb 4\n", "side:4: 'b' is counted twice"),
+        ("counts", "a 0.5\nb 0.25\nc_1 0.25\n", "side:1: .*not a proportion"),
+    ],
+)
+def test_bad_side_tables(tmp_path, key, text, message):
+    with pytest.raises(coalkit.DataError, match=message):
+        read_text(tmp_path, FASTA, **{key: beside(tmp_path, text)})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("hap,n,5,9\nH1,2,A,C\nH2,1,,T\n", ":3: site 5 holds ''"),
+        ("hap,n,5,9\nH1,2,A,C\nH2,1,A,TRUE\n", ":3: site 9 holds 'TRUE'"),
+        ("hap;n;5;9\nH1;1.000;A;C\nH2;1;.;T\n", ":2: n is '1.000'"),
+        ("hap,n,5,9\nH1,-2,A,C\nH2,1,.,T\n", ":2: n is '-2'"),
+        ("hap,n,5,9\nH1,2,A,C\nH1,1,.,T\n", ":3: the name 'H1' is used twice"),
+        ("hap,n,5,5\nH1,2,A,C\nH2,1,.,T\n", "two columns are headed 5"),
+        ("hap,n,5,9\nH1,999999999,A,C\nH2,1,.,T\n", "too large"),
+        ("hap,n,5,9\nH1,0,A,C\n", "every count is 0"),
+        ("hap,5,e,w,total\nH1,A,1,1,3\nH2,T,1,1,2\n", "do not add up"),
+        ("id,L,M\nx,10,5\ny,11.5,5\n", ":3: L is '11.5'"),
+        ("Dear reader,\nthis is a letter, no more\n", "no known format"),
+        ("2\tACG\n1\tATG\n", "may be names or counts"),
+        (b"PK\x03\x04\x00\x00 a workbook", "Save it as CSV"),
+    ],
+)
+def test_bad_tables_are_refused_with_their_place(tmp_path, text, message):
+    with pytest.raises(coalkit.DataError, match=message):
+        read_text(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"outgroup": "bb"}, "no sequence or population. Did you mean 'b'"),
+        ({"outgroup": ["a", "b"]}, "fewer than two"),
+        ({"population": "x"}, "data.populations"),
+        ({"replicate": 2}, "data.replicate has no meaning"),
+        ({"allow": "recombinaton"}, "Did you mean 'recombination'"),
+        ({"missing": "pairs"}, "Did you mean 'pairwise'"),
+        ({"alphabet": "amino"}, "alphabet: use dna"),
+        ({"lenght": 9}, "Did you mean 'length'"),
+    ],
+)
+def test_bad_options(tmp_path, options, message):
+    with pytest.raises(coalkit.CoalkitError, match=message):
+        read_text(tmp_path, FASTA, **options)
