@@ -84,7 +84,7 @@ def _load_rate_matrix(state: ChainState) -> None:
     for old in range(size):
         for new in range(size):
             state.jump_power[0, old, new] = new == old
-            state.jump_power[1, old, new] = state.rate[old, new] / fastest
+            state.jump_power[1, new, old] = state.rate[old, new] / fastest
             state.rate[old, new] /= mean_rate
         state.jump_power[1, old, old] = 1 - state.leaving_rate[old] / fastest
         state.leaving_rate[old] /= mean_rate

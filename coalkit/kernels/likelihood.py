@@ -86,4 +86,4 @@ def _fill_matrices(state: ChainState, distances: Floats, matrices: Floats) -> No
         fill_transition(state, 0, 0, state.event_rate * distances[index])
         for old in range(state.num_states):
             for new in range(state.num_states):
-                matrices[index, old, new] = state.transition[0, 0, old, new]
+                matrices[index, old, new] = state.transition[0, 0, new, old]

@@ -132,7 +132,7 @@ def _chance_of_quiet_subtree(state: ChainState, branch: int, site: int, top: int
 def _chance_of_quiet_branch(state: ChainState, branch: int, category: int, top: int) -> float:
     total = 0.0
     for foot in range(state.num_states):
-        total += state.transition[branch, category, top, foot] * state.end_weight[foot]
+        total += state.transition[branch, category, foot, top] * state.end_weight[foot]
     mean_events = state.event_rate * state.category_rate[category] * branch_length(state, branch)
     return math.exp(-mean_events) * float(state.end_weight[top]) / total
 

@@ -53,7 +53,7 @@ def draw_path(
 def _weigh_ends(state: ChainState, start: int, num_events: int) -> float:
     total = 0.0
     for end in range(state.num_states):
-        state.choice_weight[end] = state.jump_power[num_events, start, end] * state.end_weight[end]
+        state.choice_weight[end] = state.jump_power[num_events, end, start] * state.end_weight[end]
         total += state.choice_weight[end]
     return total
 
@@ -71,7 +71,7 @@ def _add_events(
         if num_left > 1:
             for each in range(state.num_states):
                 state.choice_weight[each] = (
-                    powers[1, present, each] * powers[num_left - 1, each, end]
+                    powers[1, each, present] * powers[num_left - 1, end, each]
                 )
             following = weighted_index(state, state.choice_weight, state.num_states)
         if following != present:

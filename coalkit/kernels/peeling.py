@@ -10,6 +10,7 @@ import math
 
 from coalkit.kernels.compiler.bits import lowest_bit
 from coalkit.kernels.compiler.jit import kernel
+from coalkit.kernels.compiler.rows import sum_rows
 from coalkit.kernels.state import ChainState
 from coalkit.kernels.transitions import chance_of_code, fill_transitions
 from coalkit.kernels.tree import branch_length, update_order
@@ -66,7 +67,7 @@ def peel_constant_patterns(state: ChainState) -> None:
             for code in range(state.num_states):
                 for top in range(state.num_states):
                     state.message[tip, code, category, top] = state.transition[
-                        tip, category, top, code
+                        tip, category, code, top
                     ]
     for rank in range(state.num_joins):
         node = state.order[rank]
@@ -85,7 +86,7 @@ def _fill_stationary(state: ChainState) -> None:
     for category in range(state.num_categories):
         for top in range(state.num_states):
             for foot in range(state.num_states):
-                state.transition[state.root, category, top, foot] = state.frequency[foot]
+                state.transition[state.root, category, foot, top] = state.frequency[foot]
 
 
 @kernel
@@ -140,13 +141,15 @@ def _join(state: ChainState, node: int, lane: int, left_lane: int, right_lane: i
     message, size = state.message[node, lane], 0.0
     for category in range(state.num_categories):
         multiply_messages(state, node, category, left_lane, right_lane)
-        transition = state.transition[node, category]
-        for top in range(state.num_states):
-            chance = transition[top, 0] * state.end_weight[0]
-            for foot in range(1, state.num_states):
-                chance += transition[top, foot] * state.end_weight[foot]
-            message[category, top] = chance
-            size += chance
+        sum_rows(
+            message[category],
+            state.end_weight,
+            state.transition[node, category],
+            state.num_states,
+            1.0,
+        )
+        for foot in range(state.num_states):
+            size += state.end_weight[foot]
     left, right = state.children[node, 0], state.children[node, 1]
     state.log_scale[node, lane] = (
         state.log_scale[left, left_lane] + state.log_scale[right, right_lane]

@@ -77,8 +77,10 @@ class ChainState(Record):
     category_weight = array(float, "num_categories", saved=True)
     fastest_category_rate = Scalar(float)
     #: Uniformised, events come at `event_rate`, and j of them act as `jump_power[j]`.
+    #: It and `transition` are indexed by the state at the end, and then that at the start.
     event_rate = Scalar(float)
     jump_power = array(float, "event_capacity", "num_states", "num_states", saved=True)
+    reciprocal = array(float, "event_capacity", saved=True)
     num_powers = Scalar(int)
     #: The most changes that any state needs to reach any other.
     diameter = Scalar(int)

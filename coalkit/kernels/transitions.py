@@ -5,39 +5,38 @@ series has no negative term, so even the smallest probabilities keep their digit
 """
 
 from coalkit.kernels.compiler.jit import kernel
+from coalkit.kernels.compiler.rows import sum_rows
 from coalkit.kernels.state import ChainState, OutOfRoomError
 
-SERIES_TOLERANCE = 1e-13
+_SERIES_TOLERANCE = 1e-13
+# Terms are taken in groups, so that nearly every branch takes the same path through the code.
+_GROUP = 8
 
 
 @kernel
-def extend_powers(state: ChainState, count: int) -> None:
-    """Tabulate the first `count` powers of the jump matrix."""
+def _extend_powers(state: ChainState, count: int) -> None:
     if count > state.event_capacity:
         raise OutOfRoomError("event_capacity")
     powers = state.jump_power
     for power in range(state.num_powers, count):
-        for old in range(state.num_states):
-            for new in range(state.num_states):
-                total = 0.0
-                for between in range(state.num_states):
-                    total += powers[power - 1, old, between] * powers[1, between, new]
-                powers[power, old, new] = total
+        for end in range(state.num_states):
+            sum_rows(powers[power, end], powers[1, end], powers[power - 1], state.num_states, 1.0)
+    for index in range(count):
+        state.reciprocal[index] = 1 / (index + 1)
     state.num_powers = count
 
 
 @kernel
 def weigh_events(state: ChainState, mean_events: float) -> int:
     """Fill `state.event_weight[j]` with mean^j / j! while that matters, and return how many."""
-    term, negligible, count = 1.0, 0.0, 0
-    while term > negligible:
-        if count >= state.num_powers:
-            extend_powers(state, count + 1)
-        state.event_weight[count] = term
-        if count <= state.diameter:
-            negligible = term * SERIES_TOLERANCE
-        count += 1
-        term *= mean_events / count
+    weights, term, count = state.event_weight, 1.0, 0
+    while count <= state.diameter or term > _SERIES_TOLERANCE * weights[state.diameter]:
+        if count + _GROUP > state.num_powers:
+            _extend_powers(state, count + _GROUP)
+        for offset in range(_GROUP):
+            weights[count + offset] = term
+            term *= mean_events * state.reciprocal[count + offset]
+        count += _GROUP
     return count
 
 
@@ -56,51 +55,34 @@ def fill_transition(state: ChainState, branch: int, category: int, mean_events: 
     while mean_events > 1:
         mean_events /= 2
         num_halvings += 1
-    _sum_series(state, branch, category, weigh_events(state, mean_events))
+    weights, total = state.event_weight, 0.0
+    count = weigh_events(state, mean_events)
+    for first in range(0, count, _GROUP):
+        for offset in range(_GROUP):
+            total += weights[first + offset]
+    sum_rows(state.transition[branch, category], weights, state.jump_power, count, 1 / total)
     for _ in range(num_halvings):
         _square(state, branch, category)
 
 
 @kernel
-def _sum_series(state: ChainState, branch: int, category: int, num_terms: int) -> None:
-    matrix, total = state.matrix_room, 1.0
-    for old in range(state.num_states):
-        for new in range(state.num_states):
-            matrix[old, new] = old == new
-    for num_events in range(1, num_terms):
-        weight = state.event_weight[num_events]
-        total += weight
-        for old in range(state.num_states):
-            for new in range(state.num_states):
-                matrix[old, new] += weight * state.jump_power[num_events, old, new]
-    _store(state, branch, category, 1 / total)
-
-
-@kernel
 def _square(state: ChainState, branch: int, category: int) -> None:
-    matrix, row_sum = state.transition[branch, category], 0.0
-    for old in range(state.num_states):
-        row_sum = 0.0
-        for new in range(state.num_states):
-            total = 0.0
-            for between in range(state.num_states):
-                total += matrix[old, between] * matrix[between, new]
-            state.matrix_room[old, new] = total
-            row_sum += total
-    _store(state, branch, category, 1 / row_sum)
-
-
-@kernel
-def _store(state: ChainState, branch: int, category: int, factor: float) -> None:
-    for old in range(state.num_states):
-        for new in range(state.num_states):
-            state.transition[branch, category, old, new] = state.matrix_room[old, new] * factor
+    matrix, square, total = state.transition[branch, category], state.matrix_room, 0.0
+    for end in range(state.num_states):
+        sum_rows(square[end], matrix[end], matrix, state.num_states, 1.0)
+        total += square[end, 0]
+    # Keeping the chances from a start at a sum of 1 stops rounding errors from being squared too.
+    for end in range(state.num_states):
+        for start in range(state.num_states):
+            matrix[end, start] = square[end, start] / total
 
 
 @kernel
 def chance_of_code(state: ChainState, branch: int, category: int, start: int, code: int) -> float:
     """Return the chance, by `state.transition`, of going from `start` to what the code allows."""
+    if code < state.num_states:
+        return float(state.transition[branch, category, code, start])
     chance = 0.0
     for end in range(state.num_states):
-        chance += state.transition[branch, category, start, end] * state.allowed[code, end]
+        chance += state.transition[branch, category, end, start] * state.allowed[code, end]
     return chance

@@ -1,6 +1,7 @@
 """Named numbers and arrays that Python and compiled code share, passed as one pointer."""
 
 import ctypes
+import math
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -98,7 +99,7 @@ class Record:
             )
             old = vars(self).get(name)
             if old is None or old.shape != shape:
-                vars(self)[name] = new = np.zeros(shape, declared.dtype)
+                vars(self)[name] = new = _aligned_zeros(shape, declared.dtype)
                 self.header[name] = new.ctypes.data
                 if old is not None:
                     new[tuple(map(slice, old.shape))] = old
@@ -124,6 +125,13 @@ class Record:
     def _saved(self) -> list[np.ndarray]:
         arrays = (vars(self)[name] for name, each in self._arrays.items() if each.saved)
         return [self.header.view(np.int64), *arrays]
+
+
+def _aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Return zeros that start on a cache line, so that no vector straddles two."""
+    num_bytes = math.prod(shape) * dtype.itemsize
+    room = np.zeros(num_bytes + 64, np.uint8)
+    return room[-room.ctypes.data % 64 :][:num_bytes].view(dtype).reshape(shape)
 
 
 def _slots(members: Mapping[str, Any]) -> dict[str, Slot]:

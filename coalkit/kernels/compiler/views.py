@@ -83,7 +83,7 @@ def _type_len(context: Any) -> Any:
     return lambda view: types.intp if isinstance(view, ViewType) else None
 
 
-def _shape(builder: Any, view: ViewType, value: Any) -> list[Any]:
+def extents(builder: Any, view: ViewType, value: Any) -> list[Any]:
     return [
         builder.extract_value(value, [1, axis]) if fixed is None else cgutils.intp_t(fixed)
         for axis, fixed in enumerate(view.fixed_shape)
@@ -95,7 +95,7 @@ def _locate(context: Any, builder: Any, argument_types: Any, values: Any) -> tup
     view, index_type = argument_types[:2]
     is_tuple = isinstance(index_type, types.BaseTuple)
     indices = cgutils.unpack_tuple(builder, values[1]) if is_tuple else [values[1]]
-    shape, offset = _shape(builder, view, values[0]), cgutils.intp_t(0)
+    shape, offset = extents(builder, view, values[0]), cgutils.intp_t(0)
     for axis, each in enumerate(index_type if is_tuple else [index_type]):
         index = context.cast(builder, indices[axis], each, types.intp)
         if getattr(each, "literal_value", 0) < 0:
@@ -128,4 +128,4 @@ def _lower_setitem(context: Any, builder: Any, call: Any, values: Any) -> Any:
 
 @lower_builtin(len, ViewType)
 def _lower_len(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    return _shape(builder, call.args[0], values[0])[0]
+    return extents(builder, call.args[0], values[0])[0]

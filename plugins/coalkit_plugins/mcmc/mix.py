@@ -56,10 +56,10 @@ def default_proposals(model: Model, data: Alignment) -> tuple[Proposal, ...]:
 def _sweeps(model: Model, met: set[Need]) -> list[Proposal]:
     has_demography = Need.UNKNOWN_DEMOGRAPHY in met
     return [
-        Regraft(),
+        Regraft(weight=0.5),
         NodeRemap(),
-        SiteRemap(weight=0.05),
-        SubstitutionWalk(weight=0.25),
+        SiteRemap(weight=0.2),
+        SubstitutionWalk(weight=0.5),
         NodeHeights(),
         WalkAtFixedHeights(),
         WalkAtFixedIntensities() if has_demography else WalkWithIntervals(),

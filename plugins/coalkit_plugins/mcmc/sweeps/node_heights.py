@@ -4,12 +4,14 @@ import math
 
 import attrs
 
-from coalkit import Need, Proposal, setting
+from coalkit import Need, Proposal
 from coalkit import kernels as k
 from coalkit.kernels import ChainState, Record, array, kernel
 
 # No pair of lineages survives this much intensity.
 _MAX_INTENSITY = 1e100
+_REFLECTING_SHARE = 0.85
+_REFLECTION_JITTER, _STEP_JITTER = 0.3, 0.7
 
 
 class _Workspace(Record):
@@ -26,24 +28,25 @@ class _Workspace(Record):
 class NodeHeights(Proposal):
     """Propose a new height for every node, with the mutations keeping their shares of a branch.
 
-    Nodes whose depths have the same parity are never neighbours, so each half is proposed at once
-    and the demography is called on a whole array.
+    A node's place is the odds of the room below it to the room above. Most sweeps reflect the log
+    odds about an estimate of their mode, which crosses the law in one step. The rest take a
+    random step, since a reflection alone cannot bring a node in from a far tail.
     """
 
     needs = frozenset({Need.TIME_CHANGED_KINGMAN})
     workspace = _Workspace
 
-    highest: int = setting(lower=1, default=1000000, help="Move only this many top nodes.")
-
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
         k.update_order(state)
         k.update_rates(state)
         k.update_intensities(state)
-        _split_by_depth(state, work, self.highest)
+        reflects = state.rng.random() < _REFLECTING_SHARE
+        # Depths of one parity are never neighbours, so the demography can take them as one array.
+        _split_by_depth(state, work)
         for parity in range(2):
             count = work.batch_size[parity]
             for index in range(count):
-                _propose(state, work, work.batch[parity, index], index)
+                _propose(state, work, work.batch[parity, index], index, reflects)
             k.evaluate(state, k.INTENSITY, count)
             for index in range(count):
                 work.intensity[index] = state.call_output[index]
@@ -54,9 +57,9 @@ class NodeHeights(Proposal):
 
 
 @kernel
-def _split_by_depth(state: ChainState, work: _Workspace, count: int) -> None:
+def _split_by_depth(state: ChainState, work: _Workspace) -> None:
     work.depth_parity[state.root] = work.batch_size[0] = work.batch_size[1] = 0
-    for rank in range(state.num_joins - 1, max(state.num_joins - count, 0) - 1, -1):
+    for rank in range(state.num_joins - 1, -1, -1):
         node = state.order[rank]
         parity = work.depth_parity[node]
         work.batch[parity, work.batch_size[parity]] = node
@@ -66,22 +69,74 @@ def _split_by_depth(state: ChainState, work: _Workspace, count: int) -> None:
 
 
 @kernel
-def _propose(state: ChainState, work: _Workspace, node: int, index: int) -> None:
-    """Multiply or divide the odds of the room below to the room above by up to 16."""
-    signed = 6 * state.rng.random() - 3
-    factor = (1 + abs(signed)) ** 2
-    grow, shrink = (factor, 1.0) if signed > 0 else (1.0, factor)
-    floor = k.older_child_height(state, node)
-    below = state.height[node] - floor
+def _propose(state: ChainState, work: _Workspace, node: int, index: int, reflects: bool) -> None:
+    left, right = state.children[node, 0], state.children[node, 1]
+    older = left if state.height[left] > state.height[right] else right
+    below = state.height[node] - state.height[older]
     if node == state.root:
-        work.hastings[index] = grow / shrink
-        work.height[index] = floor + below * grow / shrink
+        mode, sharpness = _guess_root(state, older, left + right - older)
+        new_below = (mode * mode / below if reflects else below) * _jitter(
+            state, sharpness, reflects
+        )
+        work.hastings[index] = new_below / below
     else:
         above = k.branch_length(state, node)
-        stretch = (below + above) / (below * grow + above * shrink)
-        work.hastings[index] = factor * stretch * stretch
-        work.height[index] = floor + below * grow * stretch
+        mode, sharpness = _guess_odds(state, node, older, left + right - older)
+        up, down = (mode * mode * above, below) if reflects else (below, above)
+        up *= _jitter(state, sharpness, reflects)
+        stretch = (below + above) / (up + down)
+        new_below = up * stretch
+        work.hastings[index] = new_below * down * stretch / (below * above)
+    work.height[index] = state.height[older] + new_below
     state.call_input[index] = work.height[index] / state.clock_rate
+
+
+@kernel
+def _jitter(state: ChainState, sharpness: float, reflects: bool) -> float:
+    """Return a factor that is as likely as its reciprocal, for log odds of about this precision."""
+    size = (_REFLECTION_JITTER if reflects else _STEP_JITTER) / math.sqrt(sharpness)
+    spread: float = size * (2 * state.rng.random() - 1)
+    return ((1 + spread) / (1 - spread)) ** 2
+
+
+# The two guesses must not look at the node's own height, or the reflection would not undo itself.
+
+
+@kernel
+def _guess_odds(state: ChainState, node: int, older: int, younger: int) -> tuple[float, float]:
+    """Return about where the log odds peak, as odds, and about how sharply.
+
+    With x the node's share of its room, its law is near x^(up − 1) (1 − x)^(down − 1) e^(−slope x).
+    """
+    parent = state.parent[node]
+    room, lead = (
+        state.height[parent] - state.height[older],
+        state.height[older] - state.height[younger],
+    )
+    up = 1 + state.branch_count[older] + state.branch_count[younger] * room / (room + 2.5 * lead)
+    down = 1.0 + state.branch_count[node]
+    # A priori about 2 / (u + 2 / n) lineages are left at intensity u.
+    lowest, highest = state.intensity[older], state.intensity[parent]
+    slope = 4 * (highest - lowest) / (highest + lowest + 4 / state.num_tips)
+    slope += max(state.rate_by_height[node], 0.0) * room
+    total = up + down + slope
+    mode = 2 * up / (total + math.sqrt(total * total - 4 * slope * up) - 2 * up)
+    return mode, min(up, down + slope)
+
+
+@kernel
+def _guess_root(state: ChainState, older: int, younger: int) -> tuple[float, float]:
+    """Return the same for the root's lead over its older child, whose law is near a gamma."""
+    size = state.relative_size[older] if older >= state.num_tips else 1.0
+    slope = state.rate_by_height[state.root] + 1 / (state.clock_rate * size)
+    shape = 1.0 + state.branch_count[older]
+    typical = (shape + state.branch_count[younger] / 2) / slope
+    shape += (
+        state.branch_count[younger]
+        * typical
+        / (typical + state.height[older] - state.height[younger])
+    )
+    return (shape - 1 / 3) / slope, shape
 
 
 @kernel

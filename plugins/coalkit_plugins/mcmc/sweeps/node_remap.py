@@ -33,7 +33,9 @@ class NodeRemap(Proposal):
     workspace = _Workspace
 
     effort: float = setting(
-        above=0, default=4.0, help="That chance, divided by the length and by the root of the sites."
+        above=0,
+        default=4.0,
+        help="That chance, divided by the length and by the root of the sites.",
     )
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
@@ -52,7 +54,9 @@ def _length_round(state: ChainState, node: int) -> float:
     if node == state.root:
         return math.inf
     left, right = state.children[node, 0], state.children[node, 1]
-    return k.branch_length(state, node) + k.branch_length(state, left) + k.branch_length(state, right)
+    return (
+        k.branch_length(state, node) + k.branch_length(state, left) + k.branch_length(state, right)
+    )
 
 
 @kernel
@@ -145,7 +149,7 @@ def _draw_centre(state: ChainState, work: _Workspace, node: int, site: int, reac
         work.has_transitions = True
     states, category, total = work.states[site], state.category[site], 0.0
     for centre in range(state.num_states):
-        from_above = state.transition[node, category, states[_ABOVE], centre]
+        from_above = state.transition[node, category, centre, states[_ABOVE]]
         weight = state.frequency[centre] if node == state.root else from_above
         for side in range(2):
             weight *= k.chance_of_code(

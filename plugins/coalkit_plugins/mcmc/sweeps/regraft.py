@@ -24,6 +24,8 @@ class _Workspace(Record):
     #: and the number of sites that differ from it and also mutate elsewhere.
     log_fit = array(float, "num_nodes")
     num_conflicts = array(int, "num_nodes")
+    #: The nearest branch above with a mutation, which tells lineages of one sequence from others.
+    lineage_type = array(int, "num_nodes")
     candidates = array(int, "num_nodes")
     weights = array(float, "num_nodes")
     num_candidates = Scalar(int)
@@ -41,20 +43,18 @@ class Regraft(Proposal):
     needs = frozenset({Need.TIME_CHANGED_KINGMAN})
     workspace = _Workspace
 
-    share: float = setting(above=0, upper=1, default=0.5, help="The chance that a branch is tried.")
     plain_chance: float = setting(
-        above=0, upper=1, default=0.02, help="The chance of going on if it shares no mutated site."
+        above=0, upper=1, default=0.01, help="The chance of going on if it shares no mutated site."
     )
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
         k.update_order(state)
-        node = k.next_reached(state, -1, state.num_nodes, self.share)
-        while node < state.num_nodes:
-            if node != state.root and state.parent[node] != state.root:
-                num_conflicts = _count_conflicts(state, node)
-                if num_conflicts or state.rng.random() < self.plain_chance:
-                    _regraft(state, work, node, num_conflicts, self.plain_chance)
-            node = k.next_reached(state, node, state.num_nodes, self.share)
+        for node in range(state.num_nodes):
+            if node == state.root or state.parent[node] == state.root:
+                continue
+            num_conflicts = _count_conflicts(state, node)
+            if num_conflicts or state.rng.random() < self.plain_chance:
+                _regraft(state, work, node, num_conflicts, self.plain_chance)
 
 
 @kernel
@@ -133,7 +133,7 @@ def _tabulate_chances(state: ChainState, work: _Workspace, node: int) -> None:
         for old in range(state.num_states):
             for new in range(state.num_states):
                 work.log_chance[category, old, new] = _log(
-                    state.transition[node, category, old, new]
+                    state.transition[node, category, new, old]
                 )
 
 
@@ -149,12 +149,14 @@ def _walk_down(state: ChainState, work: _Workspace, node: int) -> None:
     joint = state.parent[node]
     height = state.height[joint]
     work.log_fit[state.root], work.num_conflicts[state.root], work.num_candidates = 0.0, 0, 0
+    work.lineage_type[state.root] = state.root
     for rank in range(state.num_joins - 1, -1, -1):
         above = state.order[rank]
         for side in range(2):
             branch = state.children[above, side]
             work.log_fit[branch] = work.log_fit[above]
             work.num_conflicts[branch] = work.num_conflicts[above]
+            work.lineage_type[branch] = work.lineage_type[above]
             if state.branch_count[branch] and above != joint:
                 _score_mutations(state, work, node, branch)
             work.candidates[work.num_candidates] = branch
@@ -187,6 +189,7 @@ def _score_mutations(state: ChainState, work: _Workspace, node: int, branch: int
                 gain = _log(k.chance_of_code(state, node, category, new, code))
                 gain -= _log(k.chance_of_code(state, node, category, old, code))
             work.log_fit[branch] += gain
+            work.lineage_type[branch] = branch
             work.num_conflicts[branch] += int(state.allowed[code, old] - state.allowed[code, new])
         mutation = state.next_mutation[mutation]
 
@@ -206,7 +209,27 @@ def _choose(
         work.weights[index] = weight * (
             plain_chance if work.num_conflicts[branch] == conflict_free else 1.0
         )
-    return int(work.candidates[k.weighted_index(state, work.weights, work.num_candidates)])
+    # Leaving out the present type, and correcting for that, moves more often (Liu, 1996).
+    present_weight = _remove_type(work, work.lineage_type[present])
+    elsewhere = 0.0
+    for index in range(work.num_candidates):
+        elsewhere += work.weights[index]
+    if elsewhere == 0:
+        return present
+    target: int = work.candidates[k.weighted_index(state, work.weights, work.num_candidates)]
+    way_back = elsewhere - _remove_type(work, work.lineage_type[target]) + present_weight
+    return target if state.rng.random() * way_back < elsewhere else present
+
+
+@kernel
+def _remove_type(work: _Workspace, lineage_type: int) -> float:
+    """Zero the weights of one type's candidates, and return what they summed to."""
+    total = 0.0
+    for index in range(work.num_candidates):
+        removed = work.weights[index] * (work.lineage_type[work.candidates[index]] == lineage_type)
+        work.weights[index] -= removed
+        total += removed
+    return total
 
 
 @kernel
