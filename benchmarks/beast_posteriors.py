@@ -22,6 +22,7 @@ from benchmarks.peers.workloads import WORKLOADS
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data" / "beast"
 DOLPHIN = "dolph.seqs.fasta"
+SEEDS = {1: (1, 2), 2: (1, 2, 3, 4)}
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,6 @@ class Case:
     alignment: str
     model: Model
     steps: dict[int, int]
-    seeds: tuple[int, ...] = (1, 2)
 
 
 CASES = {
@@ -47,13 +47,13 @@ def posterior(case: Case, folder: Path, cache: Path, workers: int) -> dict[str, 
     sequences = read_sequences(folder / case.alignment)
     entry: dict[str, object] = {"alignment": case.alignment, "spec": case.model.spec()}
     for version, steps in case.steps.items():
-        runs = [Run(version, sequences, case.model, steps, seed) for seed in case.seeds]
+        runs = [Run(version, sequences, case.model, steps, seed) for seed in SEEDS[version]]
         with ThreadPoolExecutor(workers) as pool:
             chains = list(pool.map(lambda run: _cached_trace(run, cache), runs))
         entry[f"beast{version}"] = {
             "version": full_version(version),
             "steps": steps,
-            "seeds": case.seeds,
+            "seeds": SEEDS[version],
             "estimates": _rounded_estimates(chains),
         }
     return entry

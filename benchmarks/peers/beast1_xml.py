@@ -85,7 +85,8 @@ def _operators(run: Run) -> str:
     walk = f"""<randomWalkOperator windowSize="{1 / run.start_size}" weight="3">
       {RATE}
     </randomWalkOperator>"""
-    return f"""<operators id="operators" optimizationSchedule="default">
+    # Under the default schedule, tuning fades only as 1 / log(steps), which biases the posterior.
+    return f"""<operators id="operators" optimizationSchedule="linear">
       <scaleOperator scaleFactor="0.75" scaleAll="true" ignoreBounds="true" weight="3">
         <parameter idref="heights"/>
       </scaleOperator>
