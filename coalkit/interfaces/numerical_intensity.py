@@ -45,11 +45,12 @@ class IntensityTable:
 
     @classmethod
     def of(cls, demography: _HasSize) -> Self:
-        """Return the demography's table. Each thread keeps its latest, since calls come in runs."""
-        if getattr(_latest, "demography", None) is not demography:
-            _latest.table = cls._build(demography.relative_size)
-            _latest.demography = demography
-        table: Self = _latest.table
+        """Return the demography's table. Each thread keeps its latest few, since calls recur."""
+        recent: list[tuple[_HasSize, Self]] = getattr(_latest, "tables", [])
+        table = next((table for each, table in recent if each is demography), None)
+        table = table or cls._build(demography.relative_size)
+        others = [entry for entry in recent if entry[0] is not demography]
+        _latest.tables = [(demography, table), *others[:3]]
         return table
 
     @classmethod

@@ -42,21 +42,21 @@ class ChainState(Record):
 
     # The genealogy.
     root = Scalar(int)
-    parent = array(int, "num_nodes", saved=True)
-    children = array(int, "num_nodes", 2, saved=True)
-    height = array(float, "num_nodes", saved=True)
+    parent = array(int, "num_nodes")
+    children = array(int, "num_nodes", 2)
+    height = array(float, "num_nodes")
     #: The nodes that are not tips, from the lowest to the root. See `update_order`.
-    order = array(int, "num_joins", saved=True)
+    order = array(int, "num_joins")
     order_is_fresh = Scalar(bool)
     #: The demography at each node's height. See `update_intensities`.
-    intensity = array(float, "num_nodes", saved=True)
-    relative_size = array(float, "num_nodes", saved=True)
+    intensity = array(float, "num_nodes")
+    relative_size = array(float, "num_nodes")
     intensities_are_fresh = Scalar(bool)
     #: The length of each branch and of all those below it. See `measure_subtrees`.
     subtree_length = array(float, "num_nodes")
 
     # The parameters that have priors, in the order of the model's unknowns, vectors laid flat.
-    parameters = array(float, "num_parameters", saved=True)
+    parameters = array(float, "num_parameters")
     parameter_group = array(int, "num_parameters")
     parameter_scale = array(int, "num_parameters")
     parameter_bounds = array(float, "num_parameters", 2)
@@ -70,25 +70,25 @@ class ChainState(Record):
     is_kingman = Scalar(bool)
 
     # The substitution model. `rate` has a mean of 1, and so has `category_rate`.
-    frequency = array(float, "num_states", saved=True)
-    rate = array(float, "num_states", "num_states", saved=True)
-    leaving_rate = array(float, "num_states", saved=True)
-    category_rate = array(float, "num_categories", saved=True)
-    category_weight = array(float, "num_categories", saved=True)
+    frequency = array(float, "num_states")
+    rate = array(float, "num_states", "num_states")
+    leaving_rate = array(float, "num_states")
+    category_rate = array(float, "num_categories")
+    category_weight = array(float, "num_categories")
     fastest_category_rate = Scalar(float)
     #: Uniformised, events come at `event_rate`, and j of them act as `jump_power[j]`.
     #: It and `transition` are indexed by the state at the end, and then that at the start.
     event_rate = Scalar(float)
-    jump_power = array(float, "event_capacity", "num_states", "num_states", saved=True)
-    reciprocal = array(float, "event_capacity", saved=True)
+    jump_power = array(float, "event_capacity", "num_states", "num_states")
+    reciprocal = array(float, "event_capacity")
     num_powers = Scalar(int)
     #: The most changes that any state needs to reach any other.
     diameter = Scalar(int)
-    transition = array(float, "num_nodes", "num_categories", "num_states", "num_states")
+    transition = array(float, "num_nodes", "num_categories", "num_states", "num_states", saved=False)
 
     # The data. Sites are sorted by pattern, and the unlisted ones come first.
     #: In the first num_states + 1 patterns, every tip has the code of that number.
-    codes = array(np.uint8, "num_tips", "num_patterns")
+    codes = array(np.uint8, "num_tips", "num_patterns", saved=False)
     allowed = array(float, "num_codes", "num_states")
     #: How many listed sites show each pattern.
     pattern_count = array(int, "num_patterns")
@@ -96,24 +96,24 @@ class ChainState(Record):
     is_ambiguous = array(bool, "num_nodes")
 
     # Each site's part of the state. For an unlisted site that includes its constant pattern.
-    pattern = array(int, "num_sites", saved=True)
-    root_state = array(int, "num_sites", saved=True)
-    category = array(int, "num_sites", saved=True)
-    site_count = array(int, "num_sites", saved=True)
+    pattern = array(int, "num_sites")
+    root_state = array(int, "num_sites")
+    category = array(int, "num_sites")
+    site_count = array(int, "num_sites")
 
     # Mutations, in a linked list for each branch. Of two at one site, the lower comes first.
     is_mapped = Scalar(bool)
     num_mutations = Scalar(int)
-    first_mutation = array(int, "num_nodes", saved=True)
-    branch_count = array(int, "num_nodes", saved=True)
-    next_mutation = array(int, "mutation_capacity", saved=True)
-    mutation_site = array(int, "mutation_capacity", saved=True)
-    old_state = array(int, "mutation_capacity", saved=True)
-    new_state = array(int, "mutation_capacity", saved=True)
+    first_mutation = array(int, "num_nodes")
+    branch_count = array(int, "num_nodes")
+    next_mutation = array(int, "mutation_capacity")
+    mutation_site = array(int, "mutation_capacity")
+    old_state = array(int, "mutation_capacity")
+    new_state = array(int, "mutation_capacity")
     #: The share of its branch that lies below the mutation.
-    position = array(float, "mutation_capacity", saved=True)
+    position = array(float, "mutation_capacity")
     #: The value of `num_added` when the mutation was added.
-    serial = array(int, "mutation_capacity", saved=True)
+    serial = array(int, "mutation_capacity")
     num_added = Scalar(int)
     num_slots_used = Scalar(int)
     first_free_slot = Scalar(int)
@@ -121,8 +121,8 @@ class ChainState(Record):
     # The total rate of mutation of a whole sequence. See `update_rates`.
     root_rate = Scalar(float)
     #: How fast the expected number of mutations grows as the node alone rises.
-    rate_by_height = array(float, "num_nodes", saved=True)
-    mutated_branches = array(int, "num_nodes", saved=True)
+    rate_by_height = array(float, "num_nodes")
+    mutated_branches = array(int, "num_nodes")
     num_mutated_branches = Scalar(int)
     rates_are_fresh = Scalar(bool)
 
@@ -134,15 +134,15 @@ class ChainState(Record):
     proposal_weight = array(float, "num_proposals")
     is_sweep = array(bool, "num_proposals")
     #: Tuned during warm-up, from 1, so that a `propose` is accepted three times in ten.
-    step_size = array(float, "num_proposals", saved=True)
-    walk_shape = array(float, "num_proposals", "num_parameters", "num_parameters", saved=True)
-    num_tuned = array(int, "num_proposals", saved=True)
+    step_size = array(float, "num_proposals")
+    walk_shape = array(float, "num_proposals", "num_parameters", "num_parameters")
+    num_tuned = array(int, "num_proposals")
     log_likelihood = Scalar(float)
     likelihood_is_fresh = Scalar(bool)
 
     # How the model's methods are called: see `calls`.
     functions = array(int, "num_functions", 3)
-    fields = array(float, "num_fields", saved=True)
+    fields = array(float, "num_fields")
     field_index = array(int, "num_parameters")
     call_size = Scalar(int)
     call_input = array(float, "call_capacity")
@@ -150,12 +150,12 @@ class ChainState(Record):
 
     # Peeling: see `peeling`.
     num_planes = Size()
-    code_planes = array(int, "num_blocks", "num_tips", "num_planes")
-    partly_known = array(int, "num_blocks", "num_tips")
+    code_planes = array(int, "num_blocks", "num_tips", "num_planes", saved=False)
+    partly_known = array(int, "num_blocks", "num_tips", saved=False)
     mixed = array(int, "num_nodes")
     any_tip = array(int, "num_nodes")
-    message = array(float, "num_nodes", "num_lanes", "num_categories", "num_states")
-    log_scale = array(float, "num_nodes", "num_lanes")
+    message = array(float, "num_nodes", "num_lanes", "num_categories", "num_states", saved=False)
+    log_scale = array(float, "num_nodes", "num_lanes", saved=False)
 
     # Room that kernels work in. It holds nothing from one call to the next.
     end_weight = array(float, "num_states")

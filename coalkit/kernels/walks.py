@@ -99,7 +99,7 @@ def tuning_factor(state: ChainState, log_ratio: float, num_dimensions: int) -> f
     """Return by how much to lengthen the running proposal's steps, after one with this ratio."""
     acceptance = math.exp(min(0.0, log_ratio)) if log_ratio > -math.inf else 0.0
     state.num_tuned[state.proposal] += 1
-    gain = min(1.0, num_dimensions / math.sqrt(state.num_tuned[state.proposal]))
+    gain = min(1.0, num_dimensions * state.num_tuned[state.proposal] ** -0.667)
     return math.sqrt(1 + gain * (acceptance - TARGET_ACCEPTANCE))
 
 

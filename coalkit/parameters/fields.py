@@ -36,6 +36,7 @@ class Domain:
     #: Lets results give the parameter in years, or per year, when there are units.
     dimension: Literal["time", "rate"] | None = None
     takes_prior: bool = True
+    takes_grid: bool = True
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -80,7 +80,7 @@ class Result:
     provenance: Provenance | None = attrs.field(default=None, repr=False)
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
-        """Write the report and the other files to a new folder, whole or not at all."""
+        """Write the report and the other files to a folder, whole or not at all."""
         from coalkit.results.files import write_result
 
         write_result(self, Path(folder), overwrite=overwrite)

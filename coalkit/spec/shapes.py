@@ -54,6 +54,8 @@ class Number(Shape):
     def build(self, raw: Any, folder: Path) -> Any:
         if isinstance(raw, bool) or not isinstance(raw, int | float):
             raise self.mismatch(raw)
+        if isinstance(raw, int) and abs(raw) > 1e300:
+            raise self.mismatch(raw)
         if self.whole and not float(raw).is_integer():
             raise self.mismatch(raw)
         return int(raw) if self.whole else float(raw)
@@ -313,7 +315,7 @@ class Plugin(Shape):
         return {"anyOf": forms + [{"enum": bare_names}] * bool(bare_names)}
 
     def describe(self) -> str:
-        return f"the name of a {self.kind} plugin, or {{{self.name_key}: NAME, ...}}"
+        return f"a name from the {self.kind} plugins, or {{{self.name_key}: NAME, ...}}"
 
 
 def _object_schema(properties: Schema, required: list[str]) -> Schema:
@@ -334,7 +336,7 @@ def _shape_of(hint: Any, domain: Domain, may_vary: bool) -> Shape:
     if hint in (int, float):
         number = Number(hint is int, domain)
         domain = attrs.evolve(domain, takes_prior=domain.takes_prior and hint is float)
-        return Variable(number, domain) if may_vary else number
+        return Variable(number, domain) if may_vary and domain.takes_grid else number
     if origin is typing.Literal or hint is bool:
         return Choice(arguments or (True, False))
     if hint in (str, Path):

@@ -44,10 +44,11 @@ class _Array:
         self.dtype, self.shape, self.saved = np.dtype(dtype), shape, saved
 
 
-def array(dtype: Any, *shape: str | int, saved: bool = False) -> Any:
+def array(dtype: Any, *shape: str | int, saved: bool = True) -> Any:
     """Declare an array of a `Record`, whose extents are numbers or the names of sizes.
 
-    It starts as zeros. Give `saved` if it changes and must outlast the call that changed it.
+    It starts as zeros. A large one may be left out of snapshots, with `saved=False`, if it never
+    changes or is always written before it is read.
     """
     return _Array(dtype, shape, saved)
 

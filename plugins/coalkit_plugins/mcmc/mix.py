@@ -53,24 +53,28 @@ def default_proposals(model: Model, data: Alignment) -> tuple[Proposal, ...]:
     return tuple(each for each in proposals if each.needs <= met)
 
 
+def _count_parameters(model: Model, groups: int) -> int:
+    return sum(len(each.element_names) for each in model.unknowns if group_of(each) & groups)
+
+
 def _sweeps(model: Model, met: set[Need]) -> list[Proposal]:
-    has_demography = Need.UNKNOWN_DEMOGRAPHY in met
+    walks: list[Proposal] = [WalkAtFixedHeights(), WalkWithIntervals(), ScaleWithTheta()]
+    if Need.UNKNOWN_DEMOGRAPHY in met:
+        walks = [WalkAtFixedHeights(steps=3), WalkAtFixedIntensities(steps=3), ScaleWithTheta()] * 2
     return [
         Regraft(weight=0.5),
         NodeRemap(),
         SiteRemap(weight=0.2),
-        SubstitutionWalk(weight=0.5),
+        SubstitutionWalk(weight=0.5, steps=2 * _count_parameters(model, SUBSTITUTION)),
         NodeHeights(),
-        WalkAtFixedHeights(),
-        WalkAtFixedIntensities() if has_demography else WalkWithIntervals(),
-        ScaleWithTheta(),
         MutationPositions(),
         Shuffle(),
+        *walks,
     ]
 
 
 def _plain_moves(model: Model, data: Alignment) -> list[Proposal]:
-    num_parameters = sum(len(unknown.element_names) for unknown in model.unknowns)
+    num_parameters = _count_parameters(model, THETA | ANCESTRY | SUBSTITUTION)
     return [
         SubtreeMove(weight=min(data.sample_size, 10_000)),
         GenealogyScale(),

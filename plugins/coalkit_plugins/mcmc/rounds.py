@@ -21,7 +21,7 @@ _FIRST_WARM_UP = 300
 _WARM_R_HAT = 1.1
 _FIRST_ROUND = 500
 # Draws are thinned once this many of them are worth only one, and there are plenty.
-_DRAWS_PER_EFFECTIVE_DRAW = 12
+_DRAWS_PER_EFFECTIVE_DRAW = 32
 _PLENTY = 2000
 MAX_THINNING = 64
 # About a fifth of a second, so that the progress bar moves and an interrupt is heard.

@@ -9,20 +9,21 @@ from coalkit.kernels import NONE, ChainState
 
 @attrs.frozen(kw_only=True)
 class SiteRemap(Proposal):
-    """Draw afresh, by peeling, each site with two or more mutations, and a few other sites.
+    """Draw afresh, by peeling, each site with two or more mutations, and a few at random.
 
     A site that is taken for its mutations keeps the new draw only if that has two or more too.
     """
 
     share: float = setting(
-        above=0, upper=1, default=0.02, help="The chance that a site is taken whatever it holds."
+        above=0, upper=1, default=0.02, help="The share of sites taken whatever they hold."
     )
 
     def sweep(self, state: ChainState) -> None:
         for site in range(state.num_sites):
             state.site_minimum[site] = 2 if state.site_count[site] >= 2 else NONE
-        site = k.next_reached(state, -1, state.num_sites, self.share)
+        reach = self.share + 1 / state.num_sites
+        site = k.next_reached(state, -1, state.num_sites, reach)
         while site < state.num_sites:
             state.site_minimum[site] = 0
-            site = k.next_reached(state, site, state.num_sites, self.share)
+            site = k.next_reached(state, site, state.num_sites, reach)
         k.map_sites(state)

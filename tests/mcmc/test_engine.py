@@ -1,0 +1,235 @@
+"""What a user of the engine relies on, apart from the posterior itself."""
+
+import logging
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pytest
+
+import coalkit
+from coalkit import kernels as k
+from coalkit_plugins.demography import ExponentialGrowth
+from coalkit_plugins.mcmc import MCMC, MutationPositions, Regraft, ScaleWithTheta, Shuffle
+from coalkit_plugins.mutation import F84, HKY, JC69, GammaRates
+
+WARD = Path(__file__).parents[2] / "specs" / "ward.yaml"
+CASES = Path(__file__).parents[1] / "data" / "cases"
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return coalkit.read(CASES / "missing_data.fasta")
+
+
+def test_a_seed_gives_the_same_draws_on_any_number_of_workers(sample):
+    model = coalkit.Model(demography=ExponentialGrowth(), mutation=HKY(site_rates=GammaRates()))
+    one, three = (MCMC().run(model, sample, seed=5, workers=count) for count in (1, 3))
+    np.testing.assert_equal(one.draws, three.draws)
+    np.testing.assert_equal(
+        one.genealogies.genealogies.parent, three.genealogies.genealogies.parent
+    )
+    other = MCMC().run(model, sample, seed=6)
+    assert one.draws["theta"][0, 0] != other.draws["theta"][0, 0]
+
+
+def test_the_recorded_spec_repeats_the_run(tmp_path):
+    result = coalkit.run(WARD, settings=["engine.target_ess=100", "seed=null"])
+    result.write(tmp_path / "out")
+    np.testing.assert_equal(coalkit.run(tmp_path / "out" / "spec.yaml").draws, result.draws)
+
+
+def test_a_run_stops_only_when_every_quantity_keeps_the_rule():
+    result = coalkit.run(WARD)
+    assert result.converged
+    assert {"theta", "tmrca", "kappa", "gamma_shape", "num_mutations", "log_likelihood"} < set(
+        result.draws
+    )
+    for name, estimate in coalkit.estimate_all(result.draws).items():
+        assert estimate.r_hat < 1.01, name
+        assert min(estimate.ess, estimate.ess_tail or np.inf) >= 1000, name
+
+
+def test_each_genealogy_belongs_to_its_draw():
+    slow = "engine.proposals=[{type: subtree_move, weight: 5}, parameter_walk]"
+    settings = [slow, "engine.max_genealogies=40", "engine.max_draws=2100", "engine.max_warm_up=0"]
+    result = coalkit.run(WARD, settings=[*settings, "mutation.site_rates=equal", "data.length=20"])
+    kept = result.genealogies
+    assert result.thinning > 1
+    assert 4 * 20 <= len(kept.genealogies) <= 4 * 40
+    lengths = [each.total_length for each in kept.genealogies]
+    np.testing.assert_allclose(lengths, result.draws["total_length"][kept.chain, kept.draw])
+
+
+def test_the_logged_likelihood_is_that_of_the_genealogy(sample):
+    mutation = F84(theta_per_site=0.05, kappa=3, site_rates=GammaRates(shape=0.5))
+    result = MCMC(max_genealogies=4).run(coalkit.Model(mutation=mutation), sample, seed=1)
+    kept = result.genealogies
+    peeled = [mutation.log_likelihood(sample, each) for each in kept.genealogies]
+    np.testing.assert_allclose(peeled, result.draws["log_likelihood"][kept.chain, kept.draw])
+
+
+def test_at_its_limit_a_run_keeps_its_draws_and_names_what_failed(sample):
+    result = MCMC(max_draws=20).run(coalkit.Model(), sample, seed=1)
+    assert not result.converged
+    assert result.draws["theta"].shape == (4, 20)
+    assert any(text.startswith("theta has not converged") for text in result.warnings)
+
+
+def test_a_stuck_genealogy_fails_although_theta_mixes():
+    data = coalkit.read(Path(__file__).parents[1] / "data" / "beast" / "small.fasta")
+    engine = MCMC(
+        proposals=(ScaleWithTheta(), MutationPositions()), max_draws=1000, max_warm_up=900
+    )
+    result = engine.run(coalkit.Model(mutation=HKY(kappa=200)), data, seed=1)
+    assert not result.converged
+    assert any(text.startswith("log_likelihood has not") for text in result.warnings)
+
+
+def test_chains_start_apart(sample):
+    engine = MCMC(proposals=(MutationPositions(),), max_draws=4, max_warm_up=0)
+    draws = engine.run(coalkit.Model(demography=ExponentialGrowth()), sample, seed=1).draws
+    for name in ("theta", "kappa", "growth_rate", "tmrca"):
+        assert draws[name][:, 0].max() > 1.5 * draws[name][:, 0].min(), name
+
+
+def test_units_convert_each_draw(sample):
+    units = coalkit.Units(
+        mutation_rate_per_site_per_year=1e-7, generation_years=20, inheritance="mitochondrial"
+    )
+    draws = (
+        MCMC().run(coalkit.Model(demography=ExponentialGrowth(), units=units), sample, seed=1).draws
+    )
+    copies = draws["theta_per_site"] / (2 * 2e-6)
+    np.testing.assert_allclose(draws["population_size"], copies)
+    np.testing.assert_allclose(draws["individuals"], 2 * copies)
+    np.testing.assert_allclose(draws["tmrca_years"], draws["tmrca"] * copies * 20)
+    np.testing.assert_allclose(draws["growth_rate_per_year"], draws["growth_rate"] / copies / 20)
+
+
+def test_a_grid_gives_a_result_for_each_point(sample):
+    model = coalkit.Model(mutation=JC69(theta=coalkit.Grid([0.5, 20])))
+    low, high = MCMC().run(model, sample, seed=1).parts.values()
+    assert (low.estimates["theta"].mean, high.estimates["theta"].mean) == pytest.approx((0.5, 20))
+    assert low.estimates["tmrca"].mean > 2 * high.estimates["tmrca"].mean
+
+
+def test_a_posterior_against_the_edge_of_its_prior_is_reported(sample):
+    mutation = JC69(theta_per_site=coalkit.LogUniform(lower=1e-12, upper=1e-3))
+    result = MCMC().run(coalkit.Model(mutation=mutation), sample, seed=1)
+    assert any("theta_per_site lies at the upper edge" in text for text in result.warnings)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_storage_grows_in_mid_move_without_changing_the_draws(seed):
+    data = coalkit.Alignment.from_sequences({"a": "AAC" * 9, "b": "GTT" * 9, "c": "CGA" * 9})
+    model = coalkit.Model(mutation=JC69(theta_per_site=20.0))
+    short = coalkit.Genealogy.from_parents(3, [3, 3, 4, 4, -1], [0, 0, 0, 1e-3, 2e-3])
+
+    def run(sizes):
+        chain = k.Chain(
+            model=model,
+            start=model,
+            genealogy=short,
+            patterns=k.Patterns.of(data),
+            proposals=MCMC().completed(model, data).proposals,
+            rng=np.random.default_rng(seed),
+        )
+        chain.state.resize(sizes)
+        return np.vstack([chain.advance(1).draws for _ in range(300)]), chain.state.sizes
+
+    grown, sizes = run({})
+    roomy, _ = run({"mutation_capacity": 100_000, "event_capacity": 1000})
+    assert sizes["mutation_capacity"] > 400
+    assert sizes["event_capacity"] > 40
+    np.testing.assert_array_equal(grown, roomy)
+
+
+def test_every_built_in_method_compiles(sample, caplog):
+    proposals = tuple(each() for each in coalkit.installed().of_kind("proposal").values())
+    priors = {
+        "theta_per_site": coalkit.Gamma(shape=2, mean=0.1),
+        "kappa": coalkit.Normal(mean=4, sd=2, lower=0),
+        "frequencies": coalkit.Dirichlet(concentration=(1, 1, 1, 1)),
+    }
+    with caplog.at_level(logging.INFO, "coalkit"):
+        for mutation in (HKY(**priors, site_rates=GammaRates()), F84(site_rates=GammaRates())):
+            model = coalkit.Model(demography=ExponentialGrowth(), mutation=mutation)
+            MCMC(proposals=proposals, max_draws=4, max_warm_up=0).run(model, sample, seed=1)
+    assert "in Python" not in caplog.text
+
+
+@attrs.frozen(kw_only=True)
+class FailsLater(ExponentialGrowth):
+    calls: list = attrs.field(factory=list)
+
+    def relative_size(self, time):
+        self.calls.append(None)
+        if len(self.calls) > 50:
+            raise ZeroDivisionError("from the plugin")
+        return np.exp(-self.growth_rate * time)
+
+
+@attrs.frozen(kw_only=True)
+class FailsCompiled(coalkit.Proposal):
+    def sweep(self, state):
+        if state.iteration > 10:
+            raise ZeroDivisionError("from the plugin")
+
+
+@pytest.mark.parametrize(
+    ("demography", "extra"),
+    [(FailsLater(growth_rate=1), ()), (ExponentialGrowth(), (FailsCompiled(),))],
+)
+def test_a_plugins_exception_surfaces(sample, demography, extra):
+    with pytest.raises(ZeroDivisionError, match="from the plugin"):
+        MCMC(extra_proposals=extra).run(coalkit.Model(demography=demography), sample, seed=1)
+
+
+@attrs.frozen(kw_only=True)
+class NoDensity(coalkit.GenealogyGenerator):
+    def sample(self, sample_size, demography, count, rng):
+        return coalkit.Model().genealogy.sample(sample_size, demography, count, rng)
+
+
+@attrs.frozen(kw_only=True)
+class FlatDensity(NoDensity):
+    def log_density(self, genealogy, demography):
+        return -genealogy.total_length
+
+
+@attrs.frozen(kw_only=True)
+class WrongFrequencies(JC69):
+    def stationary_frequencies(self):
+        return np.array([0.4, 0.3, 0.2, 0.1])
+
+
+@attrs.frozen(kw_only=True)
+class EverLarger(coalkit.Demography):
+    def relative_size(self, time):
+        return np.exp(1e6 * time)
+
+
+@pytest.mark.parametrize(
+    ("parts", "engine", "message"),
+    [
+        ({"genealogy": NoDensity()}, {}, "gives no log_density"),
+        ({"mutation": WrongFrequencies()}, {}, "not those of its rate_matrix"),
+        ({"demography": EverLarger()}, {}, "grow without limit into the past"),
+        ({"genealogy": FlatDensity()}, {"extra_proposals": (Shuffle(),)}, "shuffle needs a gene"),
+        ({"mutation": JC69(theta=1)}, {"proposals": (ScaleWithTheta(),)}, "needs a prior on theta"),
+        ({}, {"proposals": ()}, "list at least one"),
+        ({"mutation": JC69(theta_per_site=1e6)}, {}, "do not bound theta"),
+    ],
+)
+def test_what_cannot_work_is_refused_with_the_reason(sample, parts, engine, message):
+    with pytest.raises(coalkit.SpecError, match=message):
+        MCMC(**engine).run(coalkit.Model(**parts), sample, seed=1)
+
+
+def test_variable_sites_need_a_length_and_frequencies():
+    with pytest.raises(coalkit.SpecError, match=r"data\.length"):
+        coalkit.run(WARD, settings=["data.length=null"])
+    with pytest.raises(coalkit.SpecError, match=r"mutation\.frequencies: the data list only some"):
+        coalkit.run(WARD, settings=["mutation.frequencies=empirical"])
+    assert "frequencies_G" in coalkit.run(WARD, settings=["mutation.frequencies=auto"]).estimates
