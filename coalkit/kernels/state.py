@@ -84,7 +84,9 @@ class ChainState(Record):
     num_powers = Scalar(int)
     #: The most changes that any state needs to reach any other.
     diameter = Scalar(int)
-    transition = array(float, "num_nodes", "num_categories", "num_states", "num_states", saved=False)
+    transition = array(
+        float, "num_nodes", "num_categories", "num_states", "num_states", saved=False
+    )
 
     # The data. Sites are sorted by pattern, and the unlisted ones come first.
     #: In the first num_states + 1 patterns, every tip has the code of that number.

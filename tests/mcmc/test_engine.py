@@ -10,7 +10,7 @@ import pytest
 import coalkit
 from coalkit import kernels as k
 from coalkit_plugins.demography import ExponentialGrowth
-from coalkit_plugins.mcmc import MCMC, MutationPositions, Regraft, ScaleWithTheta, Shuffle
+from coalkit_plugins.mcmc import MCMC, MutationPositions, ScaleWithTheta, Shuffle
 from coalkit_plugins.mutation import F84, HKY, JC69, GammaRates
 
 WARD = Path(__file__).parents[2] / "specs" / "ward.yaml"
@@ -122,7 +122,7 @@ def test_a_posterior_against_the_edge_of_its_prior_is_reported(sample):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_storage_grows_in_mid_move_without_changing_the_draws(seed):
-    data = coalkit.Alignment.from_sequences({"a": "AAC" * 9, "b": "GTT" * 9, "c": "CGA" * 9})
+    data = coalkit.Alignment.from_sequences({"a": "AAC" * 30, "b": "GTT" * 30, "c": "CGA" * 30})
     model = coalkit.Model(mutation=JC69(theta_per_site=20.0))
     short = coalkit.Genealogy.from_parents(3, [3, 3, 4, 4, -1], [0, 0, 0, 1e-3, 2e-3])
 
