@@ -22,7 +22,7 @@ from coalkit.formats.spreadsheet import (
 
 _LOCUS = re.compile(r"locus|loci|marker|gene")
 _REPEATS = re.compile(r"((number|num|no) (of )?)?repeats?( count| number)?")
-_SECOND_COPY = re.compile(r"(.+?)(?:[._ -][2b]|b)", re.IGNORECASE)
+_COPY = re.compile(r"(.+?)(?:[._ -][12ab]|(?<=\d)[ab])", re.IGNORECASE)
 _NOT_TYPED = {*ABSENT, "0", "00", "000", "-1", "-9", "."}
 #: For each row, the cell of each of its gene copies.
 Genotypes = Sequence[Sequence[str]]
@@ -141,27 +141,28 @@ def _microsatellites(
     labels = names.cells if names else [str(row + 1) for row in range(len(lines))]
     rows = list(zip(labels, lines, strict=True))
     check_names(file, rows)
-    stems = [_shared_stem(*pair) for pair in zip(markers[::2], markers[1::2], strict=False)]
-    genotypes: list[Genotypes]
-    if len(markers) % 2 == 0 and all(stems):
-        pairs = zip(markers[::2], markers[1::2], strict=True)
-        genotypes = [list(zip(first.cells, second.cells, strict=True)) for first, second in pairs]
-    else:
-        stems = [each.heading for each in markers]
-        genotypes = [[re.split(r" *[/|] *", cell) for cell in each.cells] for each in markers]
-    if len(set(stems)) < len(stems) or not all(stems) or all(map(str.isdigit, stems)):
-        raise file.error("each locus needs its own heading, as in D11.1 and D11.2. Correct them.")
-    loci = dict(zip(stems, genotypes, strict=True))
+    loci: dict[str, Genotypes] = {}
+    for locus, columns in _by_locus(file, markers).items():
+        cells = zip(*(each.cells for each in columns), strict=True)
+        loci[locus] = [re.split(r" *[/|] *", re.sub("(?i)#?n/a", "?", "/".join(x))) for x in cells]
     return typed_loci(file, loci, rows, counts or {"": np.ones(len(rows), int)})
 
 
-def _shared_stem(first: Column, second: Column) -> str:
-    """Return the locus of which two columns are the two gene copies, or "" if they are not."""
-    if second.heading in ("", first.heading, f"{first.heading}.1"):
-        return first.heading
-    found = _SECOND_COPY.fullmatch(second.heading)
-    is_pair = found and re.fullmatch(rf"{re.escape(found[1])}[._ -]?[1aA]?", first.heading)
-    return found[1] if found and is_pair else ""
+def _by_locus(file: DataFile, markers: Sequence[Column]) -> dict[str, list[Column]]:
+    """Return each locus's columns: one each, or two each, as L.1 and L.2, or L and no heading."""
+    headings = [each.heading for each in markers]
+    filled = [own or before for before, own in zip(["", *headings], headings, strict=False)]
+    stems = [found[1] if (found := _COPY.fullmatch(each)) else each for each in filled]
+    groups = group_rows(stems)
+    if all(len(each) != 2 for each in groups.values()):
+        groups = group_rows(headings)
+    for locus, columns in groups.items():
+        if not locus or locus.isdigit() or len(columns) != max(map(len, groups.values())):
+            raise file.error(
+                f"the columns of the locus {locus!r} do not match the others. Give every locus one "
+                "column, or two with headings such as D11.1 and D11.2."
+            )
+    return {locus: [markers[index] for index in columns] for locus, columns in groups.items()}
 
 
 def _repeats(file: DataFile, locus: str, cell: str, line: int) -> int:

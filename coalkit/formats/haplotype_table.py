@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 _POSITION = re.compile(r"(?:pos|position|site|snp|nt|np|[xsmv])?[ ._]?(\d[\d,. ]{0,14})", re.I)
 _BASES = re.compile(r"[ACGTUN.?\-\s]*", re.IGNORECASE)
-# Word processors turn three dots into an ellipsis, and journals print a dash or a raised dot.
-_TYPOGRAPHY = str.maketrans({"…": "...", "·": ".", "•": ".", "–": "-", "—": "-", "−": "-"})
+# Journals print a raised dot, and dashes of several lengths.
+_TYPOGRAPHY = str.maketrans({"·": ".", "•": ".", "–": "-", "—": "-", "−": "-"})
 
 
 def site_columns(columns: Sequence[Column]) -> list[Column]:

@@ -1,6 +1,7 @@
 """Tables that say more about the sequences of another file: their populations, or their counts."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
@@ -43,7 +44,7 @@ def with_populations(data: Sample, file: DataFile, source: "DataSource") -> Samp
     if unused := len(names.cells) - len({entry for found in entries for entry in found}):
         note += f" {unused:,} of its rows are for other samples."
     data = attrs.evolve(data, populations=populations).noting(note)
-    for rows in group_rows([_spelling(name).lower() for name in populations]).values():
+    for rows in group_rows([re.sub(r"[\W_]", "", name).lower() for name in populations]).values():
         if len(rows) > 1:
             alike = " and ".join(repr(list(populations)[row]) for row in rows)
             data = data.warning(f"The populations {alike} were kept apart. Are they one?")
@@ -74,7 +75,7 @@ def with_counts(data: Sample, file: DataFile, outgroup: Collection[str]) -> Samp
 
 def _spelling(name: str) -> str:
     """Programs trade spaces for underscores, and people paste FASTA's > with a name."""
-    return "_".join(name.lstrip(">").split())
+    return "_".join(unicodedata.normalize("NFKC", name).lstrip(">").split())
 
 
 def _look_up(

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -25,7 +26,7 @@ POPULATION = re.compile(
 )
 TYPE = re.compile(r"(hap|haplotype|lineage|allele|type|variant)s?( ?(id|name|no))?")
 INDIVIDUAL = re.compile(r"(id|name|sample|ind|individual|specimen|sequence)s?( ?(id|name))?")
-ABSENT = frozenset({"", "-", "–", "?", "NA", "N/A", "n/a", "#N/A"})
+ABSENT = frozenset({"", "-", "–", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"})
 _HEADINGS = (COUNT, POPULATION, TYPE, INDIVIDUAL)
 
 
@@ -79,22 +80,32 @@ def is_word(cell: str, pattern: re.Pattern[str]) -> bool:
 
 
 def whole_number(cell: str) -> int | None:
-    """Return 14 for 14, 14.0 or 14,00. 1.000 and 1,000 could each be two numbers, so give None."""
-    found = re.fullmatch(
-        r"\+?(\d{1,12})([.,]00?)?", re.sub(r"(?<=\d)[\s'\u2019](?=\d{3})", "", cell)
-    )
+    """Return 14 for 14, 14.0, 14,00 or 1.4E+01. 1.000 and 1,000 are ambiguous, so give None."""
+    if found := re.fullmatch(r"(\d)[.,]?(\d*)[eE]\+?(0?\d)", cell):
+        # With fewer digits than places, a spreadsheet has rounded the number.
+        digits, places = found[2], int(found[3])
+        is_whole = len(digits) >= places and not digits[places:].strip("0")
+        return int(found[1] + digits[:places]) if is_whole else None
+    digits = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3})", "", cell)
+    found = re.fullmatch(r"\+?(\d{1,12})([.,]00?)?", digits)
     return int(found[1]) if found else None
 
 
 def read_rows(file: DataFile) -> list[Row]:
     """Return the rows that are not empty, with their cells stripped."""
-    lines = list(file.lines())
+    lines = [(number, unicodedata.normalize("NFKC", text)) for number, text in file.lines()]
     delimiter = _delimiter([text for _, text in lines[:_LINES_TO_SNIFF]])
-    try:
-        rows = [Row(number, _split(text, delimiter)) for number, text in lines]
-    except csv.Error as error:
-        raise file.error(f"this is not a table ({error}). Save it as CSV.") from None
-    return [row for row in rows if any(row.cells)]
+    if any('"' in text for _, text in lines):
+        texts = (f"{text.strip() if delimiter == ' ' else text}\n" for _, text in lines)
+        reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [(lines[reader.line_num - 1][0], cells) for cells in reader]
+        except csv.Error as error:
+            raise file.error(f"this is not a table ({error}). Save it as CSV.") from None
+    else:  # The csv module limits a cell's length, which a sequence may exceed.
+        rows = [(line, text.split(None if delimiter == " " else delimiter)) for line, text in lines]
+    stripped = (Row(line, [cell.strip() for cell in cells]) for line, cells in rows)
+    return [row for row in stripped if any(row.cells)]
 
 
 def read_columns(file: DataFile, is_data: Callable[[list[str]], bool]) -> list[Column]:
@@ -140,15 +151,6 @@ def _numbers_rows(column: Column) -> bool:
     return not column.heading and all(x == str(i) for i, x in enumerate(column.cells, first))
 
 
-def _split(text: str, delimiter: str) -> list[str]:
-    if '"' not in text:  # The csv module limits a cell's length, which a sequence may exceed.
-        cells = text.split(None if delimiter == " " else delimiter)
-    else:
-        text = text.strip() if delimiter == " " else text
-        cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
-
-
 def _delimiter(lines: list[str]) -> str:
     """Return the first delimiter that is found on most lines."""
     lines = [re.sub(r'"[^"]*"', "x", line) for line in lines if not line.startswith("#")]
@@ -169,5 +171,5 @@ def _header_index(rows: list[Row]) -> int:
 def _is_remark(row: Row) -> bool:
     filled = [cell for cell in row.cells if cell]
     is_sentence = len(filled) == 1 and len(filled[0].split()) > 2
-    is_rule = not "".join(filled).strip("-=:") and len(filled[0]) > 2
-    return is_sentence or is_rule or filled[0].startswith("#") or is_word(filled[0], TOTAL)
+    is_rule = not "".join(filled).strip("-=:`") and len(filled[0]) > 2
+    return is_sentence or is_rule or filled[0].startswith(("#", "```")) or is_word(filled[0], TOTAL)
