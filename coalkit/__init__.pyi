@@ -3,6 +3,7 @@ from .data.alignment import BINARY as BINARY
 from .data.alignment import DNA as DNA
 from .data.alignment import Alignment as Alignment
 from .data.alignment import Alphabet as Alphabet
+from .data.alignment import count_states as count_states
 from .data.gene_copies import Alleles as Alleles
 from .data.gene_copies import Collection as Collection
 from .data.gene_copies import GeneCopies as GeneCopies
@@ -26,6 +27,7 @@ from .execution.context import Progress as Progress
 from .execution.measuring import Measurement as Measurement
 from .execution.measuring import installed_statistics as installed_statistics
 from .execution.measuring import measure as measure
+from .execution.measuring import named_statistics as named_statistics
 from .formats.file import DataFile as DataFile
 from .formats.source import DataSource as DataSource
 from .formats.source import read as read
@@ -42,6 +44,7 @@ from .interfaces.prior import Prior as Prior
 from .interfaces.proposal import Need as Need
 from .interfaces.proposal import Proposal as Proposal
 from .interfaces.reader import Reader as Reader
+from .interfaces.simulator import Simulator as Simulator
 from .interfaces.site_rates import SiteRates as SiteRates
 from .interfaces.statistic import Null as Null
 from .interfaces.statistic import Significance as Significance
@@ -62,8 +65,11 @@ from .parameters.priors import Normal as Normal
 from .parameters.priors import Uniform as Uniform
 from .parameters.units import Units as Units
 from .registry import Registry as Registry
+from .registry import default_component as default_component
 from .registry import hookimpl as hookimpl
 from .registry import installed as installed
+from .report.numbers import rounded as rounded
+from .results.diagnostics import QUANTILES as QUANTILES
 from .results.diagnostics import Estimate as Estimate
 from .results.diagnostics import estimate_all as estimate_all
 from .results.result import Figure as Figure

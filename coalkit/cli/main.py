@@ -44,6 +44,21 @@ def main() -> None:
     """
 
 
+_length_option = click.option(
+    "--length",
+    type=click.IntRange(min=1),
+    metavar="L",
+    help="The number of sites surveyed, if DATA lists only some of them.",
+)
+_set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change a key of the spec, as in data.populations=map.csv. May be repeated.",
+)
+
+
 def _run_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option(
@@ -53,13 +68,7 @@ def _run_options(command: Callable[..., None]) -> Callable[..., None]:
             metavar="DIR",
             help="The folder for the report and the other files.",
         ),
-        click.option(
-            "--set",
-            "settings",
-            multiple=True,
-            metavar="KEY=VALUE",
-            help="Change a key of the spec, as in engine.target_ess=1000. May be repeated.",
-        ),
+        _set_option,
         click.option(
             "--seed", type=click.IntRange(min=0), metavar="S", help="Default: drawn and recorded."
         ),
@@ -86,12 +95,7 @@ def _run(spec: Path | dict[str, Any], **options: Any) -> None:
 
 @main.command()
 @click.argument("data", type=click.Path(path_type=Path))
-@click.option(
-    "--length",
-    type=click.IntRange(min=1),
-    metavar="L",
-    help="The number of sites surveyed, if DATA lists only some of them.",
-)
+@_length_option
 @_run_options
 def analyze(data: Path, length: int | None, settings: Sequence[str], **options: Any) -> None:
     """Estimate theta and the sample's age from a data file.
@@ -101,6 +105,7 @@ def analyze(data: Path, length: int | None, settings: Sequence[str], **options: 
     \b
       --set demography=exponential_growth
       --set units.mutation_rate_per_site_per_year=1e-7
+      --set engine=summary       (the table of statistics alone)
     """
     from coalkit.cli.default_spec import default_spec
 
@@ -114,6 +119,17 @@ def analyze(data: Path, length: int | None, settings: Sequence[str], **options: 
 def run(spec: Path, **options: Any) -> None:
     """Run a YAML spec, such as the spec.yaml of an earlier result."""
     _run(spec, **options)
+
+
+@main.command()
+@click.argument("file", metavar="DATA|SPEC", type=click.Path(path_type=Path))
+@_length_option
+@_set_option
+def check(file: Path, length: int | None, settings: Sequence[str]) -> None:
+    """Say what a file holds and what may be wrong, without running it."""
+    from coalkit.cli.checking import check_file
+
+    check_file(file, length, settings)
 
 
 @main.command("list")

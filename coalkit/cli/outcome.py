@@ -1,5 +1,6 @@
 """The last words of a run: its estimates, its verdict and where the report is."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich import box
@@ -7,15 +8,20 @@ from rich.table import Table
 from rich.text import Text
 
 from coalkit.cli.terminal import complain, output, plain
-from coalkit.report.numbers import EstimateText
+from coalkit.report.numbers import EstimateText, cell
 from coalkit.results.result import Result
+
+_MOST_PARTS = 12
 
 
 def show_outcome(result: Result, folder: Path) -> None:
-    if result.estimates:
-        output.print(_estimates(result))
-    if result.verdict:
-        output.print(plain(result.verdict, "green" if result.converged else "red"), soft_wrap=True)
+    for note in result.notes:
+        output.print(plain(note, "dim"), soft_wrap=True)
+    _show_numbers(result)
+    for label, part in list(result.parts.items())[:_MOST_PARTS]:
+        if part.estimates:
+            output.print(plain(f"\n{label}", "bold"))
+            _show_numbers(part)
     output.print(Text.assemble(("Report: ", "bold"), plain(folder / "report.html")), soft_wrap=True)
 
 
@@ -26,8 +32,44 @@ def show_warnings(result: Result) -> None:
         complain("Not converged", "the results are written, but do not rely on them.")
 
 
+def _show_numbers(result: Result) -> None:
+    for table in result.tables.values():
+        if table.shown_in == "terminal":
+            for piece in _fitted(table.columns, table.rows):
+                output.print(piece)
+            output.print(plain(table.caption, "dim"), soft_wrap=True)
+    if result.estimates:
+        output.print(_estimates(result))
+    if result.verdict:
+        output.print(plain(result.verdict, "green" if result.converged else "red"), soft_wrap=True)
+
+
+def _fitted(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[Table]:
+    """Yield the table in pieces as wide as the terminal, each of which repeats the first column."""
+    columns = [[plain(cell(x)) for x in each] for each in zip(headings, *rows, strict=True)]
+    widths = [max(text.cell_len for text in column) + 2 for column in columns]
+    pieces: list[list[int]] = [[0]]
+    for index in range(1, len(columns)):
+        if pieces[-1][1:] and sum(widths[x] for x in (*pieces[-1], index)) > output.width:
+            pieces.append([0])
+        pieces[-1].append(index)
+    for piece in pieces:
+        table = _plain_table()
+        for index in piece:
+            table.add_column(
+                columns[index][0], justify="right" if index else "left", overflow="fold"
+            )
+        for row in zip(*(columns[index][1:] for index in piece), strict=True):
+            table.add_row(*row)
+        yield table
+
+
+def _plain_table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+
+
 def _estimates(result: Result) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = _plain_table()
     table.add_column("", overflow="fold")
     for heading in ("median", "95% interval", "ESS", "R-hat"):
         table.add_column(heading, justify="right", overflow="fold")

@@ -132,14 +132,7 @@ class Alignment(GeneCopies):
     @functools.cached_property
     def column_counts(self) -> NDArray[np.int64]:
         """How many rows hold each state: a row for each column, and a column for each state."""
-        states = np.arange(len(self.alphabet.states))
-        counts = np.where(self.codes[0][:, None] == states, np.int64(self.sample_size), 0)
-        # Most columns hold one code, and those are found far faster than they could be counted.
-        mixed = np.flatnonzero(self.codes.min(axis=0) != self.codes.max(axis=0))
-        codes = self.codes.take(mixed, axis=1)
-        for state in states.tolist():
-            counts[mixed, state] = (codes == state).sum(axis=0, dtype=np.uint32)
-        return counts
+        return count_states(self.codes, len(self.alphabet.states))
 
     def state_counts(self) -> NDArray[np.int64]:
         """Return how often each state appears, leaving out missing and ambiguous codes."""
@@ -149,3 +142,14 @@ class Alignment(GeneCopies):
     def _own_rows(self, rows: Integers) -> dict[str, Any]:
         dates = self.sampling_dates and tuple(self.sampling_dates[row] for row in rows)
         return {"codes": self.codes[rows], "sampling_dates": dates}
+
+
+def count_states(codes: Integers, num_states: int) -> NDArray[np.int64]:
+    """Return how often each column of `codes` (a row here) holds each state (a column here)."""
+    counts = np.zeros((num_states, codes.shape[1]), np.int64)
+    # Sums of 255 rows fit in bytes, which the processor adds many at a time.
+    for start in range(0, len(codes), 255):
+        for state in range(num_states):
+            flags = (codes[start : start + 255] == state).view(np.uint8)
+            counts[state] += flags.sum(axis=0, dtype=np.uint8)
+    return counts.T

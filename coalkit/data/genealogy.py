@@ -90,6 +90,14 @@ class Genealogies:
             edge_offsets=np.concatenate([[0], has_parent.sum(axis=1).cumsum()]),
         )
 
+    @classmethod
+    def of_one(cls, genealogy: Genealogy) -> Self:
+        return cls(
+            **attrs.asdict(genealogy, recurse=False),
+            node_offsets=np.array([0, len(genealogy.times)]),
+            edge_offsets=np.array([0, len(genealogy.child)]),
+        )
+
     def __len__(self) -> int:
         return len(self.node_offsets) - 1
 

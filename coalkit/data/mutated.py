@@ -25,10 +25,8 @@ _Edges = tuple[Integers, Integers, Integers]
 
 @attrs.frozen(kw_only=True, eq=False)
 class MutatedGenealogies(Samples):
-    _genealogies: Genealogies
     _edges: _Edges
     _mutations: Integers
-    _num_sites: Integers
     #: Seeds the positions of the sites, if they are ever asked for.
     _seed: int
     _length: int | None = None
@@ -38,44 +36,38 @@ class MutatedGenealogies(Samples):
         cls, genealogies: Genealogies, theta: float, rng: np.random.Generator, length: int | None
     ) -> Self:
         """Return the samples in which each lineage mutates at rate theta / 2."""
-        edges, reach = _measured_edges(genealogies)
-        expected = theta / 2 * reach[edges[2][1:] - 1]
-        if not expected.max() <= MAX_MUTATIONS:
+        edges, lengths = _measured_edges(genealogies)
+        if not theta / 2 * np.add.reduceat(lengths, edges[2][:-1]).max() <= MAX_MUTATIONS:
             problem = f"a sample would have over {MAX_MUTATIONS:,} mutations. Use a lower value."
             raise SpecError(problem, "mutation.theta")
-        placed = cls._placing(genealogies, edges, reach, rng.poisson(expected), rng)
-        return attrs.evolve(placed, length=length)
+        return cls._of(genealogies, edges, rng.poisson(theta / 2 * lengths), rng, length)
 
     @classmethod
     def given_sites(
         cls, genealogies: Genealogies, num_sites: int, rng: np.random.Generator
     ) -> Self:
         """Return the samples with exactly `num_sites` mutations, uniform on each genealogy."""
-        edges, reach = _measured_edges(genealogies)
-        return cls._placing(genealogies, edges, reach, np.full(len(genealogies), num_sites), rng)
+        edges, lengths = _measured_edges(genealogies)
+        return cls._of(genealogies, edges, _place(lengths, edges[2], int(num_sites), rng), rng)
 
     @classmethod
-    def _placing(
+    def _of(
         cls,
         genealogies: Genealogies,
         edges: _Edges,
-        reach: Floats,
-        num_sites: Integers,
+        mutations: Integers,
         rng: np.random.Generator,
+        length: int | None = None,
     ) -> Self:
         return cls(
             sample_size=genealogies.sample_size,
             count=len(genealogies),
             genealogies=genealogies,
             edges=edges,
-            mutations=_place(reach, edges[2], num_sites, rng),
-            num_sites=num_sites,
+            mutations=mutations,
             seed=int(rng.integers(2**63)),
+            length=length,
         )
-
-    @property
-    def genealogies(self) -> Genealogies:
-        return self._genealogies
 
     @property
     def sites_used(self) -> int:
@@ -89,7 +81,7 @@ class MutatedGenealogies(Samples):
 
     @functools.cached_property
     def segregating_sites(self) -> Integers:
-        return self._num_sites
+        return np.add.reduceat(self._mutations, self._edges[2][:-1])
 
     @functools.cached_property
     def sfs(self) -> Integers:
@@ -102,21 +94,24 @@ class MutatedGenealogies(Samples):
     @functools.cached_property
     def allele_counts(self) -> Integers:
         num_nodes = self._max_nodes
-        most = min(self.sample_size, int(self._num_sites.max()) + 1)
+        most = min(self.sample_size, int(self.segregating_sites.max()) + 1)
         counts = np.zeros((self.count, most), np.int64)
         _count_alleles(*self._edges, self._mutations, self.sample_size, num_nodes, counts)
         return counts
 
     @functools.cached_property
     def mismatch(self) -> Floats:
-        pairs = _count_pairs(*self._edges, self._mutations, self.sample_size, self._max_nodes)
+        depths = np.zeros((self.count, self._max_nodes), np.int64)
+        pairs = np.zeros((self.count, _find_depths(*self._edges, self._mutations, depths) + 1))
+        scratch = np.empty(depths.sum(axis=1).max() + self._max_nodes)
+        _count_pairs(*self._edges, self._mutations, self.sample_size, depths, scratch, pairs)
         return pairs / (self.sample_size * (self.sample_size - 1) / 2)
 
     def alignments(self) -> Iterator[Alignment]:
         rng = np.random.default_rng(self._seed)
         names = tuple(str(tip + 1) for tip in range(self.sample_size))
         child, parent, offsets = self._edges
-        for index, num_sites in enumerate(self._num_sites):
+        for index, num_sites in enumerate(self.segregating_sites):
             edges = slice(*offsets[index : index + 2])
             codes = np.zeros((self._max_nodes, num_sites), np.uint8)
             codes[child[edges].repeat(self._mutations[edges]), rng.permutation(num_sites)] = 1
@@ -134,7 +129,7 @@ class MutatedGenealogies(Samples):
 
     @functools.cached_property
     def _max_nodes(self) -> int:
-        return int(np.diff(self._genealogies.node_offsets).max())
+        return int(np.diff(self.genealogies.node_offsets).max())
 
     @functools.cached_property
     def _by_descendants(self) -> tuple[Integers, Integers]:
@@ -145,54 +140,55 @@ class MutatedGenealogies(Samples):
 
 
 def _measured_edges(batch: Genealogies) -> tuple[_Edges, Floats]:
-    """Return the edges, and the running total of their lengths within each genealogy."""
+    """Return the edges and their lengths."""
     if batch.intervals is not None or (np.diff(batch.node_offsets - batch.edge_offsets) != 1).any():
         problem = "infinite sites need one root and no recombination. Use another genealogy."
         raise SpecError(problem, "genealogy")
     child, parent = np.asarray(batch.child, np.int32), np.asarray(batch.parent, np.int32)
     offsets = np.asarray(batch.edge_offsets, np.int64)
     node_offsets = np.asarray(batch.node_offsets, np.int64)
-    reach, is_ordered = _reach(child, parent, offsets, batch.times, node_offsets)
+    lengths, is_ordered = _lengths(child, parent, offsets, batch.times, node_offsets)
     if not is_ordered:
         owner = np.repeat(np.arange(len(batch)), np.diff(offsets))
         order = np.lexsort((child, batch.times[child + node_offsets[owner]], owner))
         child, parent = child[order], parent[order]
-        reach, _ = _reach(child, parent, offsets, batch.times, node_offsets)
-    if not np.isfinite(reach[offsets[1:] - 1]).all():
+        lengths, _ = _lengths(child, parent, offsets, batch.times, node_offsets)
+    if not np.isfinite(lengths).all():
         problem = "some lineages never merge under this history. Bound the size in the past."
         raise SpecError(problem, "demography")
-    return (child, parent, offsets), reach
+    return (child, parent, offsets), lengths
 
 
 @compiled
-def _reach(
+def _lengths(
     child: Integers, parent: Integers, offsets: Integers, times: Floats, node_offsets: Integers
 ) -> tuple[Floats, bool]:
-    reach, is_ordered = np.empty(len(child)), True
+    """Also return whether every edge already comes after those below it."""
+    lengths, is_ordered = np.empty(len(child)), True
     for index in range(len(offsets) - 1):
-        total, previous, first = 0.0, -1, node_offsets[index]
+        previous, first = -1, node_offsets[index]
         for edge in range(offsets[index], offsets[index + 1]):
-            total += times[first + parent[edge]] - times[first + child[edge]]
-            reach[edge] = total
+            lengths[edge] = times[first + parent[edge]] - times[first + child[edge]]
             is_ordered &= previous < child[edge] < parent[edge]
             previous = child[edge]
-    return reach, is_ordered
+    return lengths, is_ordered
 
 
 @compiled
 def _place(
-    reach: Floats, offsets: Integers, num_sites: Integers, rng: np.random.Generator
+    lengths: Floats, offsets: Integers, num_sites: int, rng: np.random.Generator
 ) -> Integers:
-    mutations = np.zeros(len(reach), np.int32)
-    for index in range(len(num_sites)):
+    mutations = np.zeros(len(lengths), np.int64)
+    for index in range(len(offsets) - 1):
         edge, last = offsets[index], offsets[index + 1] - 1
-        log_rest = 0.0
+        total, reach, log_rest = lengths[edge : last + 1].sum(), lengths[edge], 0.0
         # Uniform points in rising order, by Rényi's representation, need no search and no sort.
-        for remaining in range(num_sites[index], 0, -1):
+        for remaining in range(num_sites, 0, -1):
             log_rest -= rng.standard_exponential() / remaining
-            point = reach[last] * (1 - np.exp(log_rest))
-            while edge < last and reach[edge] <= point:
+            point = total * (1 - np.exp(log_rest))
+            while edge < last and reach <= point:
                 edge += 1
+                reach += lengths[edge]
             mutations[edge] += 1
     return mutations
 
@@ -256,15 +252,18 @@ def _count_alleles(
             counts[index, num_alleles] = rest
 
 
-@kernel
-def _find_depths(child: Integers, parent: Integers, mutations: Integers, depths: Integers) -> int:
+@compiled
+def _find_depths(
+    child: Integers, parent: Integers, offsets: Integers, mutations: Integers, depths: Integers
+) -> int:
     """Write the most mutations between each node and a tip; return the most between two tips."""
-    _mark_tips(depths, 0)
     widest = 0
-    for edge in range(len(child)):
-        depth = depths[child[edge]] + mutations[edge]
-        widest = max(widest, depth + depths[parent[edge]])
-        depths[parent[edge]] = max(depths[parent[edge]], depth)
+    for index in range(len(depths)):
+        own = depths[index]
+        for edge in range(offsets[index], offsets[index + 1]):
+            depth = own[child[edge]] + mutations[edge]
+            widest = max(widest, depth + own[parent[edge]])
+            own[parent[edge]] = max(own[parent[edge]], depth)
     return widest
 
 
@@ -275,33 +274,27 @@ def _count_pairs(
     offsets: Integers,
     mutations: Integers,
     sample_size: int,
-    num_nodes: int,
-) -> Floats:
-    """Each node holds the number of its tips at each distance. Merging two convolves them."""
-    depths, starts = np.empty(num_nodes, np.int64), np.zeros(num_nodes + 1, np.int64)
-    widest = 0
-    for index in range(len(offsets) - 1):
-        edges = slice(offsets[index], offsets[index + 1])
-        widest = max(widest, _find_depths(child[edges], parent[edges], mutations[edges], depths))
-    pairs = np.zeros((len(offsets) - 1, widest + 1))
+    depths: Integers,
+    tips: Floats,
+    pairs: Floats,
+) -> None:
+    """A node's stretch of `tips` counts its tips at each distance. Merging convolves two."""
     for index in range(len(pairs)):
-        edges = slice(offsets[index], offsets[index + 1])
-        _find_depths(child[edges], parent[edges], mutations[edges], depths)
-        for node in range(num_nodes):
-            starts[node + 1] = starts[node] + depths[node] + 1
-            depths[node] = -1  # From here on, the greatest distance among the tips merged so far.
-        tips = np.zeros(starts[-1])
-        for node in range(sample_size):
-            tips[starts[node]], depths[node] = 1, 0
-        for edge in range(edges.start, edges.stop):
+        starts, counts, size = depths[index], pairs[index], 0
+        for node in range(len(starts)):  # Each depth gives way to the start of its stretch.
+            starts[node], size = size, size + starts[node] + 1
+        tips[:size] = 0
+        tips[:sample_size] = 1
+        for edge in range(offsets[index], offsets[index + 1]):
             below, above, shift = child[edge], parent[edge], mutations[edge]
-            for distance in range(depths[below] + 1):
-                if weight := tips[starts[below] + distance]:
-                    for other in range(depths[above] + 1):
-                        pairs[index, distance + shift + other] += (
-                            weight * tips[starts[above] + other]
-                        )
-            for distance in range(depths[below] + 1):
-                tips[starts[above] + shift + distance] += tips[starts[below] + distance]
-            depths[above] = max(depths[above], depths[below] + shift)
-    return pairs
+            first, last = starts[above], starts[above + 1] if above + 1 < len(starts) else size
+            while last > first and tips[last - 1] == 0:
+                last -= 1
+            own = starts[below]
+            width = (starts[below + 1] if below + 1 < len(starts) else size) - own
+            for distance in range(width):
+                weight = tips[own + distance]
+                for other in range(last - first if weight else 0):
+                    counts[distance + shift + other] += weight * tips[first + other]
+            for distance in range(width):
+                tips[first + shift + distance] += tips[own + distance]

@@ -14,6 +14,8 @@ from coalkit.data.gene_copies import Alleles, GeneCopies
 from coalkit.data.samples import Samples, UndefinedError
 from coalkit.typing import Floats, Integers
 
+_LIKELIHOODS = "That is for statistics. A likelihood uses every site, and ambiguity codes exactly."
+
 
 @attrs.frozen(kw_only=True, eq=False)
 class Observed(Samples):
@@ -38,7 +40,7 @@ class Observed(Samples):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Sentences that say what was left out."""
+        """The rule that says what was left out, and then any remarks on it."""
         return ()
 
 
@@ -87,7 +89,8 @@ class ObservedSequences(Observed):
 
     @functools.cached_property
     def states(self) -> Codes:
-        return self.data.codes.take(self.columns, axis=1)
+        is_every_column = len(self.columns) == self.data.num_columns
+        return self.data.codes if is_every_column else self.data.codes.take(self.columns, axis=1)
 
     @property
     def num_states(self) -> int:
@@ -188,11 +191,12 @@ class ObservedSequences(Observed):
         if not num_incomplete:
             return ("No site has missing data.",)
         if self.min_calls == self.sample_size:
-            return (f"Complete deletion: {incomplete}, and were dropped from every statistic.",)
+            return (f"Complete deletion: {incomplete}, and were dropped.", _LIKELIHOODS)
         return (
             f"Pairwise deletion: {incomplete}. The counts of sites, π, θ from sites and F_ST use "
             f"the sequences that each site has, dropping {total - self.sites_used:,} sites with "
             "fewer than two. Haplotypes, spectra and tests use only the complete sites.",
+            _LIKELIHOODS,
         )
 
     @functools.cached_property

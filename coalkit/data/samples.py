@@ -34,10 +34,11 @@ class Samples:
 
     sample_size: int
     count: int = 1
+    _genealogies: Genealogies | None = None
 
     @property
     def genealogies(self) -> Genealogies:
-        _lacks("a simulated genealogy")
+        return self._genealogies or _lacks("a simulated genealogy")
 
     @property
     def sites_used(self) -> int:

@@ -11,11 +11,11 @@ import numpy as np
 
 from coalkit.data.alignment import Alignment
 from coalkit.data.gene_copies import Alleles, Collection, GeneCopies
-from coalkit.data.observed import Observed, observe
+from coalkit.data.observed import observe
 from coalkit.errors import CoalkitError, DataError, SpecError
 from coalkit.execution.context import Execution
 from coalkit.execution.measuring import measure
-from coalkit.execution.screening import screen
+from coalkit.execution.screening import merged, review
 from coalkit.interfaces.engine import InferenceEngine
 from coalkit.model import Model
 from coalkit.parameters.grid import Grid
@@ -47,23 +47,26 @@ def drive(engine: InferenceEngine, model: Model, data: Any, execution: Execution
     return _plan(_Job(model, engine), data)(execution)
 
 
+def check_run(engine: InferenceEngine, model: Model, data: Any) -> None:
+    """Raise whatever `drive` would before it started work."""
+    _plan(_Job(model, engine), data)
+
+
 def _plan(job: _Job, data: Any) -> _Run:
     if isinstance(data, Collection) and not job.engine.handles_collections:
         return _plan_parts(job, data, data.members)
-    if not isinstance(data, Alignment | Alleles):
-        return _plan_grid(job, data)
-    if data.populations and job.engine.assumes_one_genealogy:
+    if isinstance(data, GeneCopies) and data.populations and job.engine.assumes_one_genealogy:
         return _plan_populations(job, data)
-    observed = observe(data)
-    screening = screen(observed)
-    if job.engine.assumes_one_genealogy:
-        screening.require_one_genealogy(_place_of(data))
+    screening = review(data)
+    if screening.refusals and job.engine.assumes_one_genealogy:
+        others = _offer(job.model, data, one_genealogy=False)
+        raise DataError(f"{_place_of(data)}: {' '.join(screening.refusals)}{others}")
     warnings = (*screening.refusals, *screening.warnings)
-    return _describing(_plan_grid(job, data), observed, warnings)
+    return _describing(_plan_grid(job, data), data, screening.notes, warnings)
 
 
 def _plan_populations(job: _Job, data: GeneCopies) -> _Run:
-    plain = attrs.evolve(data, warnings=())
+    plain = attrs.evolve(data, notes=(), warnings=())
     samples = {name: plain.population(name) for name in data.populations}
     alone = [name for name, sample in samples.items() if sample.sample_size < 2]
     if len(alone) == len(samples):
@@ -76,7 +79,9 @@ def _plan_populations(job: _Job, data: GeneCopies) -> _Run:
     if unplaced := data.sample_size - len(np.unique(np.concatenate([*data.populations.values()]))):
         warnings.append(f"{unplaced:,} gene copies are in no population, and were not analysed.")
     parts = {name: sample for name, sample in samples.items() if name not in alone}
-    return _describing(_plan_parts(job, data, parts), observe(data), tuple(warnings))
+    note = "Each population was analysed alone. To pool them for inference, set data.pool to true."
+    notes = (*data.notes, *observe(data).notes, note)
+    return _describing(_plan_parts(job, data, parts), data, notes, tuple(warnings))
 
 
 def _plan_parts(job: _Job, data: Any, parts: Mapping[str, GeneCopies]) -> _Run:
@@ -111,15 +116,18 @@ def _in_turn(
     return run
 
 
-def _describing(run: _Run, observed: Observed, warnings: tuple[str, ...]) -> _Run:
-    """Return the run that also gives the statistics of the data, and the warnings about them."""
+def _describing(run: _Run, data: Any, notes: tuple[str, ...], warnings: tuple[str, ...]) -> _Run:
+    """Return the run that also gives the statistics of the data, and what was noted of them."""
 
     def described(execution: Execution) -> Result:
         result = run(execution)
-        routine = {name: each.value for name, each in measure(observed).items()}
+        routine = measure(data) if isinstance(data, Alignment | Alleles) else {}
+        reasons = {name: each.reason for name, each in routine.items() if each.reason}
         return attrs.evolve(
             result,
-            statistics=routine | dict(result.statistics),
+            statistics={name: x.value for name, x in routine.items()} | dict(result.statistics),
+            undefined={**result.undefined, **reasons},
+            notes=(*notes, *result.notes),
             warnings=(*warnings, *result.warnings),
         )
 
@@ -148,25 +156,25 @@ def _prepare(job: _Job, data: Any) -> _Job:
     model = job.model.adapted_to(data)
     if reason := job.engine.refusal(model, data):
         name = installed().name_of(type(job.engine))
-        others = ", ".join(_engines_accepting(model, data))
-        offer = f" Engines that accept this model and data: {others}." if others else ""
-        raise SpecError(f"{name} cannot run: {reason}{offer}", "engine")
+        raise SpecError(f"{name} cannot run: {reason}{_offer(model, data)}", "engine")
     try:
         return _Job(model, job.engine.completed(model, data))
     except SpecError as error:
         raise error.under("engine") from None
 
 
-def _engines_accepting(model: Model, data: Any) -> list[str]:
+def _offer(model: Model, data: Any, *, one_genealogy: bool = True) -> str:
+    """Return the sentence that lists the engines that would run, if there are any."""
     accepting = []
     for name, engine_class in installed().of_kind(InferenceEngine.kind).items():
         try:
             engine: Any = engine_class()
         except (TypeError, CoalkitError):  # It has settings without defaults, so cannot be asked.
             continue
-        if engine.refusal(model, data) is None:
+        is_eligible = one_genealogy or not engine.assumes_one_genealogy
+        if is_eligible and engine.refusal(model, data) is None:
             accepting.append(name)
-    return accepting
+    return f" Engines that accept this model and data: {', '.join(accepting)}." if accepting else ""
 
 
 def _infer(job: _Job, data: Any, execution: Execution) -> Result:
@@ -192,9 +200,6 @@ def _collect(
     return Result(
         tables={unit: Table(title=title, columns=(*keys[0], *names), rows=rows)},
         parts=parts,
-        statistics=results[0].statistics if unit == "grid" else {},
         converged=all(result.converged for result in results),
-        warnings=tuple(
-            f"{label}: {text}" for label, part in parts.items() for text in part.warnings
-        ),
+        warnings=merged({label: part.warnings for label, part in parts.items()}),
     )

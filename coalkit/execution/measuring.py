@@ -1,7 +1,7 @@
 """Evaluate statistics on an observed sample, keeping the reason for each that has no value."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -36,8 +36,15 @@ def installed_statistics(*, routine_only: bool = False) -> dict[str, Statistic]:
     }
 
 
+def named_statistics(statistics: Iterable[str | Statistic]) -> dict[str, Statistic]:
+    """Return statistics by their registered names. Each may be given as its name."""
+    classes: Any = installed()
+    built = [classes.look_up(Statistic.kind, x)() if isinstance(x, str) else x for x in statistics]
+    return {installed().name_of(type(each)).rpartition(".")[2]: each for each in built}
+
+
 def measure(
-    data: Any, statistics: Mapping[str, Statistic] | None = None, *, with_sd: bool = False
+    data: Any, statistics: Iterable[str | Statistic] | None = None, *, with_sd: bool = False
 ) -> dict[str, Measurement]:
     """Return the statistics that are single numbers, each followed by its value per site.
 
@@ -46,6 +53,8 @@ def measure(
     """
     observed = data if isinstance(data, Observed) else observe(data)
     chosen = installed_statistics(routine_only=True) if statistics is None else statistics
+    if not isinstance(chosen, Mapping):
+        chosen = named_statistics(chosen)
     measurements = {}
     for name, statistic in chosen.items():
         view = observed if statistic.tolerates_missing else observed.complete
@@ -72,7 +81,7 @@ def _measure_one(
 
 
 def _per_site(per_locus: Measurement, observed: Observed) -> Measurement:
-    label = f"{per_locus.label}, per site"
+    label = f"{per_locus.label} per site"
     if per_locus.value is None:
         return attrs.evolve(per_locus, label=label)
     try:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from coalkit.data.alignment import BINARY, DNA, MATCH, PROTEIN, UNKNOWN, Alignment, Alphabet
+from coalkit.data.alignment import BINARY, DNA, MATCH, PROTEIN, UNKNOWN, Alignment, Alphabet, Codes
 from coalkit.errors import SpecError
 from coalkit.formats.file import DataFile
 
@@ -67,10 +68,10 @@ def align(file: DataFile, records: Sequence[Record], alphabet_name: str | None) 
 def as_whole_locus(alignment: Alignment) -> Alignment:
     """Take the columns for every site surveyed, unless each one varies, as no real locus does."""
     codes = alignment.codes
-    is_missing = codes == alignment.alphabet.missing_code
-    lowest = codes.min(axis=0, where=~is_missing, initial=UNKNOWN)
-    highest = codes.max(axis=0, where=~is_missing, initial=0)
-    if (lowest < highest).all():
+    missing = alignment.alphabet.missing_code
+    # Blocks let a whole locus be told from its first columns.
+    blocks = (codes[:, start : start + 256] for start in range(0, alignment.num_columns, 256))
+    if all(_vary(block, block != missing) for block in blocks):
         return alignment.noting("Every column varies, so they were taken for variable sites alone.")
     return attrs.evolve(alignment, length=alignment.num_columns)
 
@@ -111,6 +112,11 @@ def check_shape(file: DataFile, records: Sequence[Record], num_rows: int, width:
             f"there are {len(records)} sequences, but the header declares {num_rows}. "
             "Correct it, or restore a file cut short."
         )
+
+
+def _vary(codes: Codes, is_known: NDArray[np.bool_]) -> bool:
+    lowest = codes.min(axis=0, where=is_known, initial=UNKNOWN)
+    return bool((lowest < codes.max(axis=0, where=is_known, initial=0)).all())
 
 
 def _common_length(file: DataFile, records: Sequence[Record]) -> int:

@@ -38,8 +38,6 @@ class Significance:
 
     null: Null
     tail: Literal["lower", "upper", "both"]
-    #: The P value's name is the statistic's, then an underscore, then this.
-    suffix: str = "p"
 
 
 @attrs.frozen(kw_only=True)
@@ -62,7 +60,8 @@ class Statistic(Component):
     per_site_name: ClassVar[str] = ""
     #: The reason that is shown when `compute` gives NaN or infinity for the data.
     undefined_reason: ClassVar[str] = "no site varies"
-    tests: ClassVar[tuple[Significance, ...]] = ()
+    #: Gives it a P value, whose name is its own with _p added.
+    test: ClassVar[Significance | None] = None
 
     @abc.abstractmethod
     def compute(self, samples: Samples) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """Choose the plots that a result calls for, and draw them."""
 
+import functools
 import logging
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -46,6 +47,7 @@ def genealogy(result: Result, summary: SummaryGenealogy) -> list[str]:
     ]
 
 
+@functools.lru_cache(maxsize=256)  # The figure of a part is in its own report and its parent's.
 def of_engine(figure: Figure) -> Plot:
     """Return an engine's figure. One that fails has no image, and does not cost the run's files."""
     try:

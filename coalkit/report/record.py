@@ -35,7 +35,7 @@ def without_folders(content: Any) -> Any:
 
 def citations(result: Result) -> dict[str, list[str]]:
     """Return each publication behind the result, with the reasons to cite it."""
-    found: list[Citation] = []
+    found = list(result.citations)
     if result.provenance:
         found += [c for each in components(Spec.of(result.provenance)) for c in each.citations]
     found += [_DIAGNOSTICS] * any(each.r_hat is not None for each in result.estimates.values())

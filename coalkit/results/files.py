@@ -29,6 +29,9 @@ def _write_files(result: Result, folder: Path) -> None:
         write_netcdf(result.draws, folder / "draws.nc")
     for stem, table in zip(file_stems(list(result.tables)), result.tables.values(), strict=True):
         write_table(table, folder / f"table-{stem}.tsv")
+    if result.methods:
+        references = sorted({citation.reference for citation in result.citations})
+        _write_text(folder / "methods.txt", "\n\n".join([result.methods, *references]) + "\n")
     summary_genealogy = _write_genealogies(result, folder)
     _write_text(folder / "report.html", render_report(result, summary_genealogy))
     parts = _write_parts(result, folder)

@@ -16,7 +16,7 @@ from coalkit.errors import CoalkitError
 
 SUMMARY = "summary.json"
 _RESULT_FILE = re.compile(
-    r"report\.html|spec\.yaml|summary\.json|draws\.nc|trace-\d+\.tsv|table-.+\.tsv"
+    r"report\.html|methods\.txt|spec\.yaml|summary\.json|draws\.nc|trace-\d+\.tsv|table-.+\.tsv"
     r"|genealogies\.nex|summary-genealogy\.nex",
     re.IGNORECASE,
 )

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
 from coalkit.data.genealogy import Genealogies
+from coalkit.interfaces.component import Citation
 from coalkit.results.diagnostics import Estimate
 from coalkit.typing import Floats, Integers
 
@@ -25,6 +26,8 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
     caption: str = ""
+    #: The most prominent place for it. Each place implies those after it.
+    shown_in: Literal["terminal", "report", "file"] = "report"
 
 
 @attrs.frozen(kw_only=True)
@@ -67,6 +70,8 @@ class Result:
     estimates: Mapping[str, Estimate] = attrs.field(factory=dict)
     #: Statistics of all the data, with None where one is undefined.
     statistics: Mapping[str, float | None] = attrs.field(factory=dict)
+    #: Why each undefined statistic is so.
+    undefined: Mapping[str, str] = attrs.field(factory=dict, repr=False)
     genealogies: GenealogyDraws | None = attrs.field(default=None, repr=False)
     tables: Mapping[str, Table] = attrs.field(factory=dict, repr=False)
     figures: Mapping[str, Figure] = attrs.field(factory=dict, repr=False)
@@ -75,6 +80,11 @@ class Result:
     #: A sentence or two on how convergence was judged, and what was found.
     verdict: str = ""
     warnings: tuple[str, ...] = ()
+    #: What was done with the data, in sentences.
+    notes: tuple[str, ...] = attrs.field(default=(), repr=False)
+    #: A paragraph for a paper's methods, and its sources beyond those of the spec's components.
+    methods: str = attrs.field(default="", repr=False)
+    citations: tuple[Citation, ...] = attrs.field(default=(), repr=False)
     #: Iterations of a chain from one kept draw to the next.
     thinning: int = 1
     provenance: Provenance | None = attrs.field(default=None, repr=False)

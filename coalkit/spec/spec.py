@@ -10,6 +10,7 @@ import attrs
 
 from coalkit.errors import SpecError
 from coalkit.execution.context import Progress
+from coalkit.execution.driver import check_run
 from coalkit.formats.source import DataSource
 from coalkit.interfaces.engine import InferenceEngine
 from coalkit.model import Model
@@ -60,14 +61,6 @@ class Spec(Model):
         return {key: content[key] for key in _KEY_ORDER if key in content}
 
 
-@contextlib.contextmanager
-def _locating_errors(document: Document) -> Iterator[None]:
-    try:
-        yield
-    except SpecError as error:
-        raise document.locate(error) from None
-
-
 def run(
     spec: str | Path | Mapping[str, Any] | Spec,
     *,
@@ -80,17 +73,37 @@ def run(
 
     Each of `settings` is a `KEY=VALUE` that changes the spec first, as `--set` does.
     """
+    with _loading(spec, settings) as (built, data):
+        seed = built.seed if seed is None else seed
+        return built.engine.run(built.model, data, seed=seed, workers=workers, progress=progress)
+
+
+def check(
+    spec: str | Path | Mapping[str, Any] | Spec, settings: Sequence[str] = (), *, run: bool = True
+) -> tuple[Spec, Any]:
+    """Return the spec and its data. With `run`, also raise whatever would refuse the run."""
+    with _loading(spec, settings) as (built, data):
+        if run:
+            check_run(built.engine, built.model, data)
+        return built, data
+
+
+@contextlib.contextmanager
+def _loading(
+    spec: str | Path | Mapping[str, Any] | Spec, settings: Sequence[str]
+) -> Iterator[tuple[Spec, Any]]:
+    """Yield the spec and its data, and give every SpecError its file and line."""
     if isinstance(spec, str | Path):
         document, folder = Document.load(Path(spec)), Path(spec).parent
     else:
         content = attrs.asdict(spec, recurse=False) if isinstance(spec, Spec) else dict(spec)
         document, folder = Document(copy.deepcopy(content)), Path()
-    with _locating_errors(document):
+    try:
         if not isinstance(document.content, dict):
             raise SpecError("not a spec, which has lines such as `data: {path: sample.fasta}`.")
         for assignment in settings:
             document.assign(assignment)
         built: Spec = Record(Spec).build(document.content, folder)
-        data = built.data.load() if built.data else None
-        seed = built.seed if seed is None else seed
-        return built.engine.run(built.model, data, seed=seed, workers=workers, progress=progress)
+        yield built, built.data.load() if built.data else None
+    except SpecError as error:
+        raise document.locate(error) from None

@@ -46,7 +46,7 @@ class HaplotypeDiversity(Statistic):
 
     label = "Haplotype (gene) diversity"
     is_routine = True
-    citations = (Citation(_NEI_1987, "haplotype diversity and its sampling variance"),)
+    citations = (Citation(_NEI_1987, "haplotype diversity"),)
 
     def compute(self, samples: Samples) -> Floats:
         return (1 - homozygosity(samples)) * samples.sample_size / (samples.sample_size - 1)
@@ -70,7 +70,7 @@ class MeanPairwiseDifferences(Statistic):
     per_site_name = "nucleotide_diversity"
     is_routine = True
     tolerates_missing = True
-    citations = (Citation(_NEI_1987, "nucleotide diversity and its sampling variance"),)
+    citations = (Citation(_NEI_1987, "nucleotide diversity, with sampling variances"),)
 
     def compute(self, samples: Samples) -> Floats:
         return samples.mean_pairwise_differences

@@ -1,8 +1,8 @@
 """Association between sites, and the recombination that it implies."""
 
 import functools
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import attrs
 import numpy as np
@@ -36,12 +36,50 @@ _MOST_SITES_SHOWN = 100
 _MEASURES: tuple[Measure, ...] = ("d_prime", "r_squared", "d_squared")
 
 
-def _conflicts(sites: TwoStateSites) -> Iterator[tuple[slice, NDArray[np.bool_]]]:
-    """Yield, in blocks of sites, which earlier sites each one shows four gametes with."""
-    for rows, shared in sites.blocks(lower=True):
-        conflicts = sites.has_four_gametes(rows, shared)
-        conflicts[:, rows] = np.tril(conflicts[:, rows], -1)
-        yield rows, conflicts
+@attrs.define
+class _Scan:
+    """What one pass over all pairs of two-state sites finds."""
+
+    num_conflicts: int = 0
+    #: The positions of the first pairs that show four gametes.
+    conflicts: list[tuple[float, float]] = attrs.field(factory=list)
+    min_recombinations: int = 0
+    mean_r_squared: float = np.nan
+
+    @classmethod
+    def of(cls, sites: TwoStateSites) -> "_Scan":
+        scan, total, last_cut = cls(), 0.0, 0
+        for rows, shared in sites.blocks(lower=True):
+            r_squared = sites.measure("r_squared", rows, shared)
+            conflicts = sites.has_four_gametes(rows, shared)
+            for each in (r_squared, conflicts):
+                each[:, rows] = np.tril(each[:, rows], -1)
+            total += r_squared.sum()
+            for site in np.flatnonzero(conflicts.any(axis=1)) + rows.start:
+                earlier = conflicts[site - rows.start]
+                scan._note(sites.positions, site, earlier)
+                # Cutting as far to the right as possible gives the most separate intervals.
+                if earlier[last_cut:].any():
+                    scan.min_recombinations, last_cut = scan.min_recombinations + 1, site
+        if len(sites) > 1:
+            scan.mean_r_squared = total / (len(sites) * (len(sites) - 1) / 2)
+        return scan
+
+    def _note(self, positions: Integers | Floats, site: int, earlier: NDArray[np.bool_]) -> None:
+        self.num_conflicts += int(np.count_nonzero(earlier))
+        if room := _MOST_PAIRS_LISTED - len(self.conflicts):
+            others = positions[np.flatnonzero(earlier)[:room]].tolist()
+            self.conflicts += [(other, positions[site].item()) for other in others]
+
+
+_SCANS: WeakKeyDictionary[Samples, list[_Scan]] = WeakKeyDictionary()
+
+
+def _scans(samples: Samples) -> list[_Scan]:
+    """Return the scan of each sample, which three statistics share."""
+    if samples not in _SCANS:
+        _SCANS[samples] = [_Scan.of(sites) for sites in TwoStateSites.of_each(samples)]
+    return _SCANS[samples]
 
 
 @attrs.frozen(kw_only=True)
@@ -55,28 +93,20 @@ class FourGametePairs(Statistic):
     citations = (Citation(_HUDSON_KAPLAN, "the four-gamete test"),)
 
     def compute(self, samples: Samples) -> Integers:
-        each = TwoStateSites.of_each(samples, min_copies=2)
-        return np.array([sum(np.count_nonzero(x) for _, x in _conflicts(s)) for s in each])
+        return np.array([scan.num_conflicts for scan in _scans(samples)])
 
     def details(self, observed: Observed, num_simulations: int, rng: np.random.Generator) -> Result:
-        (sites,) = TwoStateSites.of_each(observed, min_copies=2)
-        pairs: list[tuple[float, float]] = []
-        for rows, conflicts in _conflicts(sites):
-            later, earlier = (each[:_MOST_PAIRS_LISTED] for each in np.nonzero(conflicts))
-            first, second = sites.positions[earlier], sites.positions[rows][later]
-            pairs += zip(first.tolist(), second.tolist(), strict=True)
-            if len(pairs) > _MOST_PAIRS_LISTED:
-                break
+        (scan,) = _scans(observed)
         caption = "Each needs recombination or a repeated mutation, so infinite sites do not fit."
-        if len(pairs) >= _MOST_PAIRS_LISTED:
-            caption += f" Only the first {_MOST_PAIRS_LISTED:,} pairs are listed."
+        if len(scan.conflicts) < scan.num_conflicts:
+            caption += f" Only the first {len(scan.conflicts):,} pairs are listed."
         table = Table(
             title="Pairs of sites that fail the four-gamete test",
             columns=("first site", "second site"),
-            rows=sorted(pairs[:_MOST_PAIRS_LISTED]),
+            rows=sorted(scan.conflicts),
             caption=caption,
         )
-        return Result(tables={"four-gametes": table} if pairs else {})
+        return Result(tables={"four-gametes": table} if scan.conflicts else {})
 
 
 @attrs.frozen(kw_only=True)
@@ -87,17 +117,7 @@ class MinRecombinations(Statistic):
     citations = (Citation(_HUDSON_KAPLAN, "Rm"),)
 
     def compute(self, samples: Samples) -> Integers:
-        return np.array([_rm(sites) for sites in TwoStateSites.of_each(samples, min_copies=2)])
-
-
-def _rm(sites: TwoStateSites) -> int:
-    # Cutting as far to the right as possible gives the most intervals that do not overlap.
-    count = last_cut = 0
-    for rows, conflicts in _conflicts(sites):
-        for site, earlier in enumerate(conflicts, start=rows.start):
-            if earlier[last_cut:].any():
-                count, last_cut = count + 1, site
-    return count
+        return np.array([scan.min_recombinations for scan in _scans(samples)])
 
 
 @attrs.frozen(kw_only=True)
@@ -109,7 +129,7 @@ class MeanRSquared(Statistic):
     citations = (Citation(TAVARE_2004, "the measures D′, r² and d² of linkage disequilibrium"),)
 
     def compute(self, samples: Samples) -> Floats:
-        return np.array([_mean_r_squared(sites) for sites in TwoStateSites.of_each(samples)])
+        return np.array([scan.mean_r_squared for scan in _scans(samples)])
 
     def details(self, observed: Observed, num_simulations: int, rng: np.random.Generator) -> Result:
         if not isinstance(observed, ObservedSequences):
@@ -134,14 +154,6 @@ class MeanRSquared(Statistic):
         draw = functools.partial(_draw, sites.positions, np.abs(matrices[0]), matrices[1])
         figure = Figure(title=title, draw=draw, caption=caption)
         return Result(tables={"linkage": table}, figures={"linkage": figure})
-
-
-def _mean_r_squared(sites: TwoStateSites) -> float:
-    total = 0.0
-    for rows, shared in sites.blocks(lower=True):
-        values = sites.measure("r_squared", rows, shared)
-        total += values[:, : rows.start].sum() + np.tril(values[:, rows], -1).sum()
-    return total / (len(sites) * (len(sites) - 1) / 2) if len(sites) > 1 else np.nan
 
 
 def _draw(

@@ -11,13 +11,10 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-import coalkit
 from coalkit import (
     Citation,
     Figure,
     Floats,
-    Model,
-    Null,
     Observed,
     Result,
     Samples,
@@ -56,26 +53,6 @@ def expansion_curve(tau: Floats, theta: Floats, width: int) -> Floats:
     for count in range(1, width):
         curve[count] += ratio * curve[count - 1]
     return np.asarray(curve.T)
-
-
-@attrs.frozen
-class FittedExpansion(Null):
-    """A parametric bootstrap, in which each simulated sample gets a fit of its own."""
-
-    def describe(self, model: Model) -> str:
-        return "the fitted sudden expansion, given the number of segregating sites"
-
-    def simulate(
-        self, observed: Observed, model: Model, count: int, rng: np.random.Generator
-    ) -> Samples:
-        (tau,), (theta,) = fit_expansion(observed.mismatch)
-        standard, size = Model(), observed.sample_size
-        before = standard.genealogy.sample(size, standard.demography, count, rng)
-        after = attrs.evolve(before, times=(before.times > 0) * tau + before.times * theta)
-        return coalkit.MutatedGenealogies.given_sites(after, observed.segregating_sites[0], rng)
-
-
-_FIT = Significance(FittedExpansion(), "upper", "p_expansion")
 
 
 @attrs.frozen(kw_only=True)
@@ -124,17 +101,21 @@ class Tau(Statistic):
 
 @attrs.frozen(kw_only=True)
 class SquaredDeviations(Statistic):
-    """The squared distance of the mismatch distribution from the fitted expansion's."""
+    """The squared distance of the mismatch distribution from the fitted expansion's.
+
+    P is small if the fit is closer than samples from the null allow. The usual bootstrap under the
+    fitted expansion is not given: it rejects true expansions too often unless theta_0 is small.
+    """
 
     label = "Mismatch SSD"
     min_sample_size = 3
-    tests = (_FIT,)
+    test = Significance(GivenSites(), "lower")
     citations = (
         Citation(
             "Schneider S, Excoffier L (1999). Estimation of past demographic parameters from the "
             "distribution of pairwise differences when the mutation rates vary among sites. "
             "Genetics 152, 1079–1089.",
-            "the bootstrap test of SSD",
+            "SSD",
         ),
     )
 
@@ -153,7 +134,7 @@ class Raggedness(Statistic):
 
     label = "Raggedness"
     min_sample_size = 3
-    tests = (Significance(GivenSites(), "lower"), _FIT)
+    test = Significance(GivenSites(), "lower")
     citations = (
         Citation(
             "Harpending HC (1994). Signature of ancient population growth in a low-resolution "

@@ -59,7 +59,7 @@ class _Sums(NamedTuple):
 class _SpectrumTest(Statistic):
     # With three sequences every site is a singleton, and the two estimates are the same.
     min_sample_size = 4
-    tests = (Significance(GivenSites(), "both"),)
+    test = Significance(GivenSites(), "both")
 
 
 @attrs.frozen(kw_only=True)
@@ -164,7 +164,7 @@ class FusFs(Statistic):
 
     label = "Fu's Fs"
     is_routine = True
-    tests = (Significance(GivenSites(), "lower"),)
+    test = Significance(GivenSites(), "lower")
     citations = (
         Citation(
             "Fu Y-X (1997). Statistical tests of neutrality of mutations against population "
@@ -185,7 +185,7 @@ class R2(Statistic):
 
     label = "Ramos-Onsins and Rozas' R2"
     min_sample_size = 3
-    tests = (Significance(GivenSites(), "lower"),)
+    test = Significance(GivenSites(), "lower")
     citations = (
         Citation(
             "Ramos-Onsins SE, Rozas J (2002). Statistical properties of new neutrality tests "
@@ -204,8 +204,8 @@ class R2(Statistic):
 class Homozygosity(Statistic):
     """The sum of squared frequencies. Watterson's test asks if they are too even to be neutral."""
 
-    label = "Homozygosity (Watterson's test)"
-    tests = (Significance(GivenAlleles(), "lower"),)
+    label = "Watterson's homozygosity"
+    test = Significance(GivenAlleles(), "lower")
     citations = (
         Citation(
             "Watterson GA (1978). The homozygosity test of neutrality. Genetics 88, 405–417.",

@@ -59,11 +59,11 @@ class TwoStateSites:
         return cls((observed.haplotypes.take(kept, axis=1) == rarer[kept]).T, positions[kept])
 
     @classmethod
-    def of_each(cls, samples: Samples, *, min_copies: int = 1) -> Iterator[Self]:
+    def of_each(cls, samples: Samples) -> Iterator[Self]:
         is_observed = isinstance(samples, ObservedSequences)
         for each in [samples] if is_observed else map(observe, samples.alignments()):
             assert isinstance(each, ObservedSequences)
-            yield cls.of(each, min_copies=min_copies)
+            yield cls.of(each)
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -1,7 +1,8 @@
 """How much populations differ: Hudson's F_ST, 1 − (differences within) / (differences between)."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import attrs
 import numpy as np
@@ -17,11 +18,14 @@ from coalkit import (
     Samples,
     Statistic,
     Table,
+    count_states,
 )
 
 # Permutations times gene copies times sites, summed over the pairs of populations.
 _WORK_BUDGET = 2e10
 _FEWEST_PERMUTATIONS = 99
+_MOST_POPULATIONS = 200
+_MOST_PAIRS_IN_TERMINAL = 28
 _CELLS_PER_BLOCK = 1 << 21
 
 
@@ -42,12 +46,14 @@ class Fst(Statistic):
     def compute(self, samples: Samples) -> Floats:
         if not isinstance(samples, Observed) or len(_populations(samples)) < 2:
             raise InapplicableError("needs two populations of at least two gene copies")
-        counts = [_state_counts(samples, rows) for rows in _populations(samples).values()]
-        parts = sum(_within_and_between(*pair) for pair in itertools.combinations(counts, 2))
-        return np.array([_fst(np.asarray(parts))])
+        counts = (_state_counts(samples, rows) for rows in _populations(samples).values())
+        return np.array([_fst(_within_and_between(counts))])
 
     def details(self, observed: Observed, num_simulations: int, rng: np.random.Generator) -> Result:
         populations = _populations(observed)
+        if len(populations) > _MOST_POPULATIONS:
+            limit = f"Pairwise F_ST is given for at most {_MOST_POPULATIONS} populations."
+            return Result(warnings=(f"{limit} Merge some, or give a smaller sample.",))
         pairs = [
             (first, second)
             for first, second in itertools.combinations(populations, 2)
@@ -55,9 +61,9 @@ class Fst(Statistic):
         ]
         if not pairs:
             return Result()
-        work = (len(populations) - 1) * observed.states.size + 200 * len(
-            pairs
-        ) * observed.states.shape[1]
+        # Beside the product of matrices, each pair costs about as much as 200 more gene copies.
+        num_rows = (len(populations) - 1) * observed.sample_size + 200 * len(pairs)
+        work = num_rows * observed.states.shape[1]
         count = min(num_simulations, max(int(_WORK_BUDGET / max(work, 1)), _FEWEST_PERMUTATIONS))
         rows = [
             (first, second, *_test(observed, populations[first], populations[second], count, rng))
@@ -68,7 +74,8 @@ class Fst(Statistic):
             columns=("population", "other population", "F_ST", "P"),
             rows=rows,
             caption=f"P is the upper tail of {count:,} permutations of individuals between the "
-            "two populations. Its null is that they are one population.",
+            "two populations. Its null is that they are one population." * (count > 0),
+            shown_in="terminal" if len(rows) <= _MOST_PAIRS_IN_TERMINAL else "report",
         )
         return Result(tables={"fst": table})
 
@@ -79,22 +86,26 @@ def _populations(observed: Observed) -> dict[str, Integers]:
 
 def _state_counts(observed: Observed, rows: Integers) -> Floats:
     """Return the copies of each state (first axis) at each site."""
-    states = observed.states[rows]
-    counts = [(states == each).sum(axis=0, dtype=np.uint32) for each in range(observed.num_states)]
-    return np.array(counts, float)
+    return count_states(observed.states[rows], observed.num_states).T.astype(float)
 
 
-def _within_and_between(first: Floats, second: Floats) -> Floats:
-    """Return the mean differences within and between, summed over the sites (last axis)."""
-    calls = first.sum(axis=0), second.sum(axis=0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        within = sum(
-            (total**2 - np.einsum("i...,i...->...", each, each)) / (total * (total - 1))
-            for each, total in zip((first, second), calls, strict=True)
-        )
-        between = 1 - np.einsum("i...,i...->...", first, second) / (calls[0] * calls[1])
-    is_usable = (calls[0] > 1) & (calls[1] > 1)
-    return np.array([np.sum(each, axis=-1, where=is_usable) for each in (within / 2, between)])
+def _within_and_between(populations: Iterable[Floats]) -> Floats:
+    """Return the differences within and between, summed over pairs of populations and over sites.
+
+    Each population's counts have the states on the first axis, and the sites on the last. A
+    population counts at a site if it has two calls there.
+    """
+    totals: Any = (0, 0, 0, 0)
+    for counts in populations:
+        calls = counts.sum(axis=0)
+        is_used = calls > 1
+        shares = counts * (is_used / np.maximum(calls, 1))
+        alike = np.einsum("i...,i...->...", shares, shares)
+        within = (is_used - alike) * calls / np.maximum(calls - 1, 1)
+        totals = [sum(pair) for pair in zip(totals, (is_used, within, alike, shares), strict=True)]
+    num_used, within, alike, shares = totals
+    between = num_used * (num_used - 1) - (np.einsum("i...,i...->...", shares, shares) - alike)
+    return np.array([(within * (num_used - 1)).sum(axis=-1), between.sum(axis=-1)])
 
 
 def _fst(parts: Floats) -> Floats:
@@ -117,7 +128,7 @@ def _test(
     parts = np.zeros((2, count + 1))
     for flags in _flags(observed, rows, count + 1):
         counts = (members @ flags).astype(float)
-        parts += _within_and_between(counts, flags.sum(axis=1, keepdims=True) - counts)
+        parts += _within_and_between([counts, flags.sum(axis=1, keepdims=True) - counts])
     values = _fst(parts)
     if np.isnan(values[0]):
         return None, None
@@ -127,10 +138,10 @@ def _test(
 
 def _flags(observed: Observed, rows: Integers, num_splits: int) -> Iterator[Floats]:
     """Yield, in blocks of the sites that vary, whether each row has each state (first axis)."""
-    counts = _state_counts(observed, rows)
+    states = observed.states[rows]
+    counts = count_states(states, observed.num_states).T
     num_present = (counts > 0).sum(axis=0)
     ranked = np.argsort(-counts, axis=0)
-    states = observed.states[rows]
     for size in np.unique(num_present[num_present > 1]):
         sites = np.flatnonzero(num_present == size)
         step = max(_CELLS_PER_BLOCK // (size * max(len(rows), num_splits)), 1)

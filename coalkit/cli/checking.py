@@ -1,0 +1,72 @@
+"""`check`: say what a data file or a spec holds, and what may be wrong with it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+
+from coalkit.cli.terminal import complain, output, plain
+from coalkit.data.alignment import Alignment
+from coalkit.data.gene_copies import Collection, GeneCopies
+from coalkit.data.observed import ObservedSequences, observe
+from coalkit.execution.screening import review
+from coalkit.formats.file import DataFile
+from coalkit.spec.spec import check
+
+_MOST_SHOWN = 12
+# After any comments, a spec starts with a key and a colon, as no data format does.
+_SPEC = re.compile(r"(\s*(#.*|---)\n)*[\s{\"]*(?!segsites)[a-z_]+\"?:\s")
+
+
+def check_file(path: Path, length: int | None, settings: Sequence[str]) -> None:
+    """Print what was read. A spec is also put through every check that running it would make."""
+    settings = [*([f"data.length={length}"] if length else []), *settings]
+    is_spec = _SPEC.match(DataFile(path).head()) is not None
+    spec, data = check(path if is_spec else {"data": {"path": path}}, settings, run=is_spec)
+    if is_spec:
+        content = spec.content()
+        parts = (f"{key} {content[key]['type']}" for key in ("demography", "mutation", "genealogy"))
+        _say("Model", ", ".join(parts))
+        _say("Engine", content["engine"]["type"])
+    if isinstance(data, Collection):
+        _say("Samples", f"{len(data.members):,}, one for each {data.unit}")
+        for name, member in list(data.members.items())[:_MOST_SHOWN]:
+            _say(f"{data.unit.capitalize()} {name}", _size(member))
+    elif isinstance(data, GeneCopies):
+        _say("Sample", _size(data))
+        sizes = [f"{name} ({len(rows):,})" for name, rows in data.populations.items()]
+        if sizes:
+            _say(
+                "Populations", ", ".join(sizes[:_MOST_SHOWN]) + ", ..." * (len(sizes) > _MOST_SHOWN)
+            )
+    _show_review(data)
+
+
+def _show_review(data: Any) -> None:
+    found = review(data)
+    for note in found.notes:
+        output.print(plain(note), soft_wrap=True)
+    for warning in found.warnings:
+        complain("Warning", warning, "yellow")
+    for refusal in found.refusals:
+        complain("Not one genealogy", refusal)
+    if not found.warnings and not found.refusals:
+        output.print(plain("Nothing looks wrong.", "green"))
+
+
+def _size(data: GeneCopies) -> str:
+    observed, parts = observe(data), [f"{data.sample_size:,} gene copies"]
+    if isinstance(data, Alignment) and isinstance(observed, ObservedSequences):
+        parts.append(f"{data.length:,} sites" if data.length else "length unknown")
+        parts.append(f"{observed.segregating_sites[0]:,} segregating")
+        if data.phased and observed.complete.sites_used:
+            parts.append(f"{observed.complete.allele_counts.size:,} haplotypes")
+    else:
+        parts.append(f"{observed.allele_counts.size:,} alleles")
+    return ", ".join(parts)
+
+
+def _say(heading: str, text: str) -> None:
+    output.print(Text.assemble(plain(f"{heading}: ", "bold"), plain(text)), soft_wrap=True)

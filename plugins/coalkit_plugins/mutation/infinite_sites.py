@@ -1,0 +1,64 @@
+"""Every mutation falls at a new site (Tavaré, section 5)."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+import coalkit
+from coalkit import (
+    Alignment,
+    Citation,
+    Genealogies,
+    Genealogy,
+    LogUniform,
+    MutationModel,
+    Samples,
+    SpecError,
+    parameter,
+)
+
+
+def _default_theta(model: "InfiniteSites") -> Any:
+    return LogUniform(lower=0.01, upper=1_000.0) if model.theta_per_site is None else None
+
+
+@attrs.frozen(kw_only=True)
+class InfiniteSites(MutationModel):
+    """Infinitely many sites: no site mutates twice, and 0 is the ancestral state."""
+
+    citations = (
+        Citation(
+            "Kimura M (1969). The number of heterozygous nucleotide sites maintained in a finite "
+            "population due to steady flux of mutations. Genetics 61, 893–903.",
+            "the infinite-sites model",
+        ),
+    )
+
+    theta_per_site: float | None = parameter(
+        lower=0, default=None, help="2Nμ for one site. It needs a length."
+    )
+    theta: float | None = parameter(
+        lower=0,
+        default=attrs.Factory(_default_theta, takes_self=True),
+        help="2Nμ for the locus. Without theta_per_site, it is log-uniform on [0.01, 1000].",
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if (self.theta is None) == (self.theta_per_site is None):
+            raise SpecError("give exactly one of theta and theta_per_site.", "theta")
+
+    def simulate_batch(
+        self, genealogies: Genealogies, rng: np.random.Generator, length: int | None = None
+    ) -> Samples:
+        """Return the samples of many genealogies at once, without building their sequences."""
+        if self.theta is None and length is None:
+            problem = "needs the number of sites. Give a length, or theta for the whole locus."
+            raise SpecError(problem, "mutation.theta_per_site")
+        theta = self.theta or (self.theta_per_site or 0.0) * (length or 0)
+        return coalkit.MutatedGenealogies.at_rate(genealogies, theta, rng, length)
+
+    def simulate(
+        self, genealogy: Genealogy, rng: np.random.Generator, length: int | None = None
+    ) -> Alignment:
+        return next(self.simulate_batch(Genealogies.of_one(genealogy), rng, length).alignments())
