@@ -11,7 +11,7 @@ from coalkit import Figure, Floats, Integers, Observed, Result, Samples, Statist
 if TYPE_CHECKING:
     import matplotlib.figure
 
-_MOST_BARS = 60
+_MOST_BARS = 150
 
 
 @attrs.frozen(kw_only=True)
