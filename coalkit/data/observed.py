@@ -14,6 +14,8 @@ from coalkit.data.gene_copies import Alleles, GeneCopies
 from coalkit.data.samples import Samples, UndefinedError
 from coalkit.typing import Floats, Integers
 
+#: Comparing every pair takes about a minute at this many rows squared times columns.
+MAX_COMPARISONS = 2e13
 _LIKELIHOODS = "That is for statistics. A likelihood uses every site, and ambiguity codes exactly."
 
 
@@ -218,6 +220,8 @@ class ObservedSequences(Observed):
         if self.complete is not self:
             raise UndefinedError("needs complete sites")
         copies = self.allele_counts[0]
+        if len(copies) ** 2 * len(self.columns) > MAX_COMPARISONS:
+            raise UndefinedError(f"{len(copies):,} haplotypes are too many to compare in pairs")
         distinct = np.frombuffer(b"".join(self._copies_of_haplotypes), np.uint8)
         return mismatch_of(distinct.reshape(len(copies), -1), copies, self.num_states)
 

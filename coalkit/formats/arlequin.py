@@ -52,7 +52,7 @@ class Arlequin(Reader):
     label = "an Arlequin project"
 
     def recognizes(self, head: str) -> bool:
-        return re.search(r"^\s*\[profile\]", head, re.IGNORECASE | re.MULTILINE) is not None
+        return re.search(r"^[ \t]*\[profile\]", head, re.IGNORECASE | re.MULTILINE) is not None
 
     def read(self, file: DataFile, source: "DataSource") -> Any:
         profile, haplotypes, samples = _parse(file)

@@ -1,6 +1,7 @@
 """FASTA."""
 
 import re
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import attrs
@@ -39,17 +40,19 @@ def first_word(title: str) -> str:
     return title.split(maxsplit=1)[0] if title else ""
 
 
-def read_records(file: DataFile) -> list[Record]:
-    """Return each sequence under its whole title."""
+def read_records(file: DataFile, wanted: Collection[str] | None = None) -> list[Record]:
+    """Return each sequence under its whole title. After the first, those not wanted are empty."""
     entries: list[tuple[str, list[str], int]] = []
+    is_wanted = True
     for number, line in file.lines():
         text = line.strip()
         if text.startswith(">"):
             entries.append((text[1:].strip(), [], number))
+            is_wanted = wanted is None or len(entries) == 1 or first_word(entries[-1][0]) in wanted
         elif text.startswith((";", "#")):
             continue
-        elif entries:
-            entries[-1][1].append(text)
-        else:
+        elif not entries:
             raise file.error("FASTA starts with a line such as >name. Add or restore it.", number)
+        elif is_wanted:
+            entries[-1][1].append(text)
     return [Record(title, without_spaces("".join(parts)), line) for title, parts, line in entries]

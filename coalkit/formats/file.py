@@ -3,23 +3,23 @@
 import contextlib
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, AnyStr
 
 import attrs
 
 from coalkit.errors import DataError
 
 MAX_CHARACTERS = 4_000_000_000
-MAX_LINE_CHARACTERS = 300_000_000
-MAX_LINES = 50_000_000
+MAX_LINES = 100_000_000
 MAX_GENE_COPIES = 2_000_000
 #: Gene copies times columns, each of which takes a byte of memory.
 MAX_CELLS = 2_000_000_000
 _HEAD_CHARACTERS = 65_536
-# The best that gzip can do is 1,030 to 1, on one repeated byte. Genotypes reach about 300 to 1.
+# The best that gzip can do is 1,030 to 1, on one repeated byte.
 _MAX_GZIP_RATIO = 600
 _CHARACTERS_ALWAYS_ALLOWED = 20_000_000
 
@@ -52,25 +52,17 @@ class DataFile:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield the number and the text of each line that is not blank, without its end."""
-        with self._open_text() as text:
-            limit = self._character_limit()
-            number = size = 0
-            while line := text.readline(min(limit, MAX_LINE_CHARACTERS) + 1):
-                number += 1
-                size += len(line)
-                if size > limit or len(line) > MAX_LINE_CHARACTERS or number > MAX_LINES:
-                    raise self._too_large()
-                if not line.isspace():
-                    # Joining files leaves their byte-order marks at the starts of lines.
-                    yield number, line.rstrip("\n\x1a").lstrip("\ufeff")
+        for number, line in enumerate(self._all_lines(), start=1):
+            if number > MAX_LINES:
+                raise self._too_large()
+            # Joining files leaves their byte-order marks at the starts of lines.
+            if (text := line.rstrip("\x1a").lstrip("\ufeff")) and not text.isspace():
+                yield number, text
 
     def copy_to(self, target: IO[bytes]) -> None:
         """Write the unzipped bytes to an empty file, and rewind it."""
         with self.open() as stream:
-            while chunk := stream.read(1 << 24):
-                target.write(chunk)
-                if target.tell() > self._character_limit():
-                    raise self._too_large()
+            target.writelines(self._chunks(stream))
         target.seek(0)
 
     def check_size(self, num_rows: int, num_columns: int) -> None:
@@ -104,13 +96,28 @@ class DataFile:
         with self.path.open("rb") as stream:
             return stream.read(2) == b"\x1f\x8b"
 
-    def _character_limit(self) -> int:
-        by_ratio = _MAX_GZIP_RATIO * self.path.stat().st_size
-        return min(MAX_CHARACTERS, max(_CHARACTERS_ALWAYS_ALLOWED, by_ratio))
+    def _all_lines(self) -> Iterator[str]:
+        unfinished: list[str] = []
+        with self._open_text() as text:
+            for chunk in self._chunks(text):
+                *lines, rest = chunk.split("\n")
+                if lines:
+                    lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+                unfinished.append(rest)
+                yield from lines
+        yield "".join(unfinished)
+
+    def _chunks(self, stream: IO[AnyStr]) -> Iterator[AnyStr]:
+        size = 0
+        while chunk := stream.read(1 << 20):
+            size += len(chunk)
+            by_ratio = _MAX_GZIP_RATIO * os.lseek(stream.fileno(), 0, os.SEEK_CUR)
+            if size > min(MAX_CHARACTERS, max(by_ratio, _CHARACTERS_ALWAYS_ALLOWED)):
+                raise self._too_large()
+            yield chunk
 
     def _too_large(self) -> DataError:
         return self.error(
-            f"the file is too large. The limits are {MAX_CHARACTERS:,} characters, "
-            f"{MAX_LINE_CHARACTERS:,} on a line, {MAX_LINES:,} lines, and "
-            f"{_MAX_GZIP_RATIO} times its gzipped size. Cut out the part that you need."
+            f"the file is too large. The limits are {MAX_CHARACTERS:,} characters, {MAX_LINES:,} "
+            f"lines, and {_MAX_GZIP_RATIO} times its gzipped size. Unzip it, or cut out a part."
         )

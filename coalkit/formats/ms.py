@@ -34,7 +34,9 @@ class Ms(Reader):
     label = "ms output"
 
     def recognizes(self, head: str) -> bool:
-        return re.search(r"^\s*(segsites: *\d|//.*\n\s*(\[\d+\])?\(\S+:)", head, re.M) is not None
+        return (
+            re.search(r"^[ \t]*(segsites: *\d|//.*\n\s*(\[\d+\])?\(\S+:)", head, re.M) is not None
+        )
 
     def read(self, file: DataFile, source: "DataSource") -> Collection:
         command, replicates = _split(file)

@@ -1,5 +1,7 @@
 """Fill in, from a reference sequence, the sites that a file of variable sites does not list."""
 
+from collections.abc import Collection
+
 import attrs
 import numpy as np
 
@@ -10,14 +12,17 @@ from coalkit.formats.sequences import align
 from coalkit.typing import Integers
 
 
-def read_reference(file: DataFile, contig: str | None = None) -> Codes:
-    """Return the sequence of that name, or the only sequence."""
-    records = read_records(file)
-    named = [each for each in records if first_word(each.name) == contig or len(records) == 1]
-    if len(named) != 1:
-        wanted = f"one named {contig!r}" if contig else "only the locus"
-        raise file.error(f"the reference has {len(records):,} sequences. It must hold {wanted}.")
-    return np.asarray(align(file, named, "dna").codes[0])
+def read_references(file: DataFile, contigs: Collection[str]) -> dict[str, Codes]:
+    """Return the sequence of each contig. One sequence alone may have any name."""
+    records = read_records(file, contigs)
+    by_name = {first_word(each.name): each for each in records}
+    if len(records) == len(contigs) == 1:
+        by_name = dict.fromkeys(contigs, records[0])
+    for contig in contigs:
+        if contig not in by_name:
+            wanted = f"one named {contig!r}" if contig else "only the locus"
+            raise file.error(f"the reference has {len(records):,} sequences, and needs {wanted}.")
+    return {contig: align(file, [by_name[contig]], "dna").codes[0] for contig in contigs}
 
 
 def with_reference(data: Alignment, file: DataFile) -> Alignment:
@@ -25,7 +30,7 @@ def with_reference(data: Alignment, file: DataFile) -> Alignment:
     positions = data.positions
     if data.alphabet != DNA or positions is None or positions.dtype.kind != "i":
         raise file.error("a reference needs data with bases and their positions. Remove it.")
-    reference, columns = read_reference(file), positions.astype(np.int64) - 1
+    reference, columns = read_references(file, [""])[""], positions.astype(np.int64) - 1
     is_inside = (columns >= 0) & (columns < len(reference))
     if not is_inside.all():
         raise file.error(

@@ -11,7 +11,7 @@ import numpy as np
 from coalkit.data.alignment import DNA, Alignment, Codes
 from coalkit.formats.counts import numbered
 from coalkit.formats.file import DataFile
-from coalkit.formats.reference import filled, read_reference
+from coalkit.formats.reference import filled, read_references
 from coalkit.formats.vcf_records import MAX_RECORDS, MISSING, Region, Scan, Variant, scan
 from coalkit.interfaces.reader import Reader
 from coalkit.typing import Integers
@@ -48,7 +48,8 @@ class Vcf(Reader):
         found = scan(file, self.lines(file), source.region)
         tally = Counter[str]()
         reference = DataFile(source.reference) if source.reference else None
-        stretches = [_stretch(file, found, name, reference, tally) for name in found.variants]
+        bases = read_references(reference, found.variants) if reference else {}
+        stretches = [_stretch(file, found, name, bases.get(name), tally) for name in found.variants]
         data = _joined(found, stretches, reference)
         data = data.noting(*_notes(found, tally, data, has_length=bool(source.length or reference)))
         if not source.length:
@@ -83,9 +84,8 @@ class Bcf(Vcf):
 
 
 def _stretch(
-    file: DataFile, found: Scan, contig: str, reference: DataFile | None, tally: Counter[str]
+    file: DataFile, found: Scan, contig: str, bases: Codes | None, tally: Counter[str]
 ) -> _Stretch:
-    bases = read_reference(reference, contig) if reference else None
     region = found.region or Region(contig)
     ends = [region.last, len(bases) if bases is not None else found.lengths.get(contig)]
     last = min((end for end in ends if end), default=None)

@@ -26,6 +26,11 @@ def test_spellings_of_one_alignment(tmp_path, content):
     assert alignment.length == 6
 
 
+def test_lines_longer_than_a_chunk(tmp_path):
+    rows = ["ACGT" * 700_001, "ACGA" * 700_001]
+    assert sequences(read_text(tmp_path, f">a\r\n{rows[0]}\r\n>b\r\n{rows[1]}")) == rows
+
+
 def test_whole_titles_are_names_when_first_words_repeat(tmp_path):
     assert read_text(tmp_path, ">Pan 1\nAC\n>Pan 2\nAC\n").names == ("Pan 1", "Pan 2")
 

@@ -142,6 +142,17 @@ def test_distinct_haplotypes_are_suspected_of_being_collapsed():
     assert "distinct haplotypes" in infer(distinct).warnings[0]
 
 
+def test_padding_is_suspected():
+    data = simulated(1)
+    padded = attrs.evolve(data, codes=data.codes * (np.ptp(data.codes, axis=0) > 0))
+    assert "of the bases are A" in infer(padded).warnings[0]
+
+
+def test_several_contigs_are_refused():
+    with pytest.raises(coalkit.DataError, match=r"2 contigs \(c, d\).*data.region.*summary"):
+        infer(attrs.evolve(simulated(1), contigs=("c", "d")))
+
+
 def test_populations_are_never_pooled_unasked():
     data = coalkit.read(DATA / "cases" / "two_populations.fasta")
     groups = {"north": np.arange(6), "south": np.arange(6, 11), "stray": np.array([11])}

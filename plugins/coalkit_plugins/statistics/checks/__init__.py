@@ -15,6 +15,7 @@ def coalkit_register(registry: Registry) -> None:
     registry.add("dates", sampling.Dates)
     registry.add("recombination", Recombination)
     registry.add("length", sequences.Length)
+    registry.add("composition", sequences.Composition)
     registry.add("missing_data", sequences.MissingData)
     registry.add("variation", sequences.Variation)
     registry.add("collapsed", sampling.Collapsed)

@@ -55,7 +55,7 @@ class Collapsed(SequenceCheck):
 
     def examine_sequences(self, data: Alignment, observed: ObservedSequences) -> Iterator[Finding]:
         size, complete = observed.sample_size, observed.complete
-        if data.is_counted or size < 5 or complete.allele_counts.shape[1] < size:
+        if data.is_counted or data.contigs or size < 5 or complete.allele_counts.shape[1] < size:
             return
         # Under Ewens' formula all differ with the product of theta / (theta + j) for j < size.
         theta = complete.segregating_sites[0] / complete.watterson_divisor

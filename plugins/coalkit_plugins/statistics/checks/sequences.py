@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from coalkit import Alignment, Finding, Integers, ObservedSequences
+from coalkit import DNA, Alignment, Finding, Integers, ObservedSequences
 from coalkit_plugins.statistics.checks.base import SequenceCheck, listing
 
 _MAX_CHANCE = 1e-4
@@ -81,6 +81,21 @@ class Length(SequenceCheck):
             yield Finding(
                 "Nearly every site varies. If the file holds only variable sites, per-site figures "
                 "are far too large: give length, the number of sites surveyed."
+            )
+
+
+@attrs.frozen(kw_only=True)
+class Composition(SequenceCheck):
+    """Warns of DNA that is nearly all one base, as when variable sites are padded to a length."""
+
+    def examine_sequences(self, data: Alignment, observed: ObservedSequences) -> Iterator[Finding]:
+        counts = data.state_counts()
+        is_whole = data.alphabet == DNA and data.length == data.num_columns >= 100
+        if is_whole and counts.max() > 0.85 * counts.sum():
+            yield Finding(
+                f"{counts.max() / counts.sum():.0%} of the bases are {DNA.states[counts.argmax()]}"
+                ", so the invariant sites may be padding. The statistics stand, but for inference "
+                "give the true sequences, or the variable sites with their length."
             )
 
 
