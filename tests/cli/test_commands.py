@@ -89,7 +89,9 @@ def test_analyze_defaults_to_constant_size_and_hky_with_gamma_rates():
     median, lower, upper = (f"{quantiles[level]:.3f}" for level in ("0.5", "0.025", "0.975"))
     assert f"theta {median} {lower} to {upper} 200 1.001" in words(done.stdout)
     assert done.stdout.endswith(f"The chains agree.\nReport: {Path('out', 'report.html')}\n")
-    assert done.stderr == "Compiling [bold]now.\nSampling: 50%, ESS 123\nWriting the results\n"
+    # With an empty cache, the statistics also say that they are being compiled.
+    lines = [line for line in done.stderr.splitlines() if "for this machine" not in line]
+    assert lines == ["Compiling [bold]now.", "Sampling: 50%, ESS 123", "Writing the results"]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +156,7 @@ def test_the_folder_is_checked_before_any_work():
             "mutation.kapa: unknown key. Did you mean 'kappa'?",
         ),
         ((*ANALYZE, "--set", "mutation.type=hkyy"), "Did you mean 'hky'?"),
-        ((*ANALYZE, "--set", "mutation=[1]"), "mutation: expected the name of"),
+        ((*ANALYZE, "--set", "mutation=[1]"), "mutation: expected a name from"),
         ((*ANALYZE, "--set", "chains"), "--set chains: write it as KEY=VALUE"),
         ((*ANALYZE, "--set", "[/red]:smile:\x1b[2J=1"), "[/red]:smile: [2J: unknown key"),
         ((*ANALYZE, "--out", "sample.fasta"), "sample.fasta is a file, not a folder"),
