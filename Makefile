@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint
+.PHONY: install demo lint test calibrate bench
 
 install: $(INSTALLED)
 
@@ -22,3 +22,13 @@ lint: $(INSTALLED)
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The joint-distribution checks at 25 times their usual size, and the coverage of 95% intervals.
+calibrate: $(INSTALLED)
+	COALKIT_REPLICATES=5000000 $(BIN)/pytest tests/mcmc/test_joint_distribution.py
+	$(BIN)/python -m benchmarks.coverage
+
+# Needs BEAST: see benchmarks/README.md.
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.against_beast --workloads small medium --seeds 21 22
+	$(BIN)/python -m benchmarks.against_beast --workloads large --seeds 21 --skip-beast

@@ -61,6 +61,7 @@ def index_patterns(state: ChainState) -> None:
 def peel_constant_patterns(state: ChainState) -> None:
     """Fill the transitions and the lanes of the codes. Call it before any `peel_block`."""
     update_order(state)
+    state.num_mixed_lanes = 0
     for tip in range(state.num_tips):
         fill_transitions(state, tip, branch_length(state, tip))
         for category in range(state.num_categories):
@@ -113,6 +114,7 @@ def peel_block(state: ChainState, block: int) -> None:
             left_lane = _lane(state, left, first_pattern + bit, bit)
             right_lane = _lane(state, right, first_pattern + bit, bit)
             _join(state, node, first_lane + bit, left_lane, right_lane)
+            state.num_mixed_lanes += 1
             bits &= bits - 1
 
 

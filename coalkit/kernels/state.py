@@ -155,6 +155,8 @@ class ChainState(Record):
     code_planes = array(int, "num_blocks", "num_tips", "num_planes", saved=False)
     partly_known = array(int, "num_blocks", "num_tips", saved=False)
     mixed = array(int, "num_nodes")
+    #: How many lanes of mixed patterns the last peeling filled, which measures its cost.
+    num_mixed_lanes = Scalar(int)
     any_tip = array(int, "num_nodes")
     message = array(float, "num_nodes", "num_lanes", "num_categories", "num_states", saved=False)
     log_scale = array(float, "num_nodes", "num_lanes", saved=False)

@@ -61,6 +61,8 @@ def _sweeps(model: Model, met: set[Need]) -> list[Proposal]:
     walks: list[Proposal] = [WalkAtFixedHeights(), WalkWithIntervals(), ScaleWithTheta()]
     if Need.UNKNOWN_DEMOGRAPHY in met:
         walks = [WalkAtFixedHeights(steps=3), WalkAtFixedIntensities(steps=3), ScaleWithTheta()] * 2
+    # Nodes box each other in, and without a prior on theta no sweep moves them all at once.
+    walks += [] if Need.UNKNOWN_THETA in met else [GenealogyScale(weight=0.05)]
     return [
         Regraft(weight=0.5),
         NodeRemap(),

@@ -18,12 +18,14 @@ from coalkit_plugins.mcmc.trace import Trace
 Draws = dict[str, Floats | Integers]
 
 _FIRST_WARM_UP = 300
+_FIRST_THINNING = 10
 _WARM_R_HAT = 1.1
 _FIRST_ROUND = 500
 # Draws are thinned once this many of them are worth only one, and there are plenty.
 _DRAWS_PER_EFFECTIVE_DRAW = 32
 _PLENTY = 2000
-MAX_THINNING = 64
+_MAX_CHEAP_THINNING, _MAX_THINNING = 12, 64
+_LANES_PER_TIP, _LANES_PER_MUTATION = 40, 20
 # About a fifth of a second, so that the progress bar moves and an interrupt is heard.
 _TIP_ITERATIONS_PER_SLICE = 500_000
 
@@ -38,17 +40,19 @@ class Rounds:
 
     def warm_up(self, max_iterations: int) -> int:
         """Tune in ever longer rounds until the chains agree on one. Return the iterations spent."""
-        done, length = 0, _FIRST_WARM_UP
         self._set_tuning(True)
-        while done < max_iterations:
-            length = min(length, max_iterations - done)
-            traces = [Trace(chain, max_genealogies=0) for chain in self.chains]
-            self._extend(traces, length, "Warming up", None, f"{done + length:,} iterations")
+        # The first round holds the descent from the start, so its draws would say nothing.
+        done = length = min(_FIRST_WARM_UP, max_iterations)
+        self._extend(
+            self._traces(_FIRST_THINNING, 0), done // _FIRST_THINNING, "Warming up", None, ""
+        )
+        while length := min(2 * length, max_iterations - done):
+            traces = self._traces(self._cheap_thinning(), 0)
+            count = math.ceil(length / traces[0].thinning)
+            self._extend(traces, count, "Warming up", None, f"{done + length:,} iterations")
             done += length
-            # The first round holds the descent from the start, so it says nothing.
-            if done > length and _largest_r_hat(self._judge(traces)[1]) < _WARM_R_HAT:
+            if _largest_r_hat(self._judge(traces)[1]) < _WARM_R_HAT:
                 break
-            length *= 2
         self._set_tuning(False)
         return done
 
@@ -56,7 +60,7 @@ class Rounds:
         self, target_ess: int, max_draws: int, max_genealogies: int
     ) -> tuple[list[Trace], Draws, dict[str, Estimate]]:
         """Return the traces, their draws and the estimates, once converged or at the limit."""
-        traces = [Trace(chain, max_genealogies) for chain in self.chains]
+        traces = self._traces(self._cheap_thinning(), max_genealogies)
         goal = expected = max(_FIRST_ROUND, target_ess // len(traces))
         goal, detail = min(goal, _PLENTY), f"target ESS {target_ess:,}"
         while True:
@@ -75,6 +79,20 @@ class Rounds:
             shortfall = 1.06 * target_ess / max(ess, 1) if ess < target_ess else 1.4
             expected = math.ceil(num_draws * max(shortfall, 1.05))
             goal, detail = min(expected, 5 * num_draws), f"ESS {ess:,.0f} of {target_ess:,}"
+
+    def _traces(self, thinning: int, max_genealogies: int) -> list[Trace]:
+        return [Trace(chain, max_genealogies, thinning) for chain in self.chains]
+
+    def _cheap_thinning(self) -> int:
+        """Return a thinning at which a draw's peeling costs no more than its iterations.
+
+        Scattered missing bases make peeling dear. Work is counted, in lanes, and never timed.
+        """
+        state = self.chains[0].state
+        iteration = _LANES_PER_TIP * state.num_tips + _LANES_PER_MUTATION * state.num_mutations
+        return min(
+            1 + state.num_mixed_lanes * state.num_categories // iteration, _MAX_CHEAP_THINNING
+        )
 
     def _set_tuning(self, is_tuning: bool) -> None:
         for chain in self.chains:
@@ -112,4 +130,4 @@ def _least_ess(estimates: dict[str, Estimate]) -> float:
 def _should_thin(traces: Sequence[Trace], ess: float) -> bool:
     first = traces[0]
     is_wasteful = first.num_draws * len(traces) > _DRAWS_PER_EFFECTIVE_DRAW * ess
-    return is_wasteful and first.num_draws >= _PLENTY and first.thinning < MAX_THINNING
+    return is_wasteful and first.num_draws >= _PLENTY and first.thinning < _MAX_THINNING

@@ -10,7 +10,9 @@ from coalkit.kernels import ChainState, Record, array, kernel
 
 # No pair of lineages survives this much intensity.
 _MAX_INTENSITY = 1e100
-_REFLECTING_SHARE = 0.85
+_REFLECTION, _STEP, _WIDE_STEP = range(3)
+_STEP_SHARE = 0.2
+_MANY_MUTATIONS = 5
 _REFLECTION_JITTER, _STEP_JITTER = 0.3, 0.7
 
 
@@ -30,7 +32,7 @@ class NodeHeights(Proposal):
 
     A node's place is the odds of the room below it to the room above. Most sweeps reflect the log
     odds about an estimate of their mode, which crosses the law in one step. The rest take a
-    random step, since a reflection alone cannot bring a node in from a far tail.
+    random step, narrow or wide, since a reflection alone cannot bring a node in from a far tail.
     """
 
     needs = frozenset({Need.TIME_CHANGED_KINGMAN})
@@ -40,13 +42,16 @@ class NodeHeights(Proposal):
         k.update_order(state)
         k.update_rates(state)
         k.update_intensities(state)
-        reflects = state.rng.random() < _REFLECTING_SHARE
+        luck = state.rng.random()
+        kind = (
+            _WIDE_STEP if luck < _STEP_SHARE / 2 else _STEP if luck < _STEP_SHARE else _REFLECTION
+        )
         # Depths of one parity are never neighbours, so the demography can take them as one array.
         _split_by_depth(state, work)
         for parity in range(2):
             count = work.batch_size[parity]
             for index in range(count):
-                _propose(state, work, work.batch[parity, index], index, reflects)
+                _propose(state, work, work.batch[parity, index], index, kind)
             k.evaluate(state, k.INTENSITY, count)
             for index in range(count):
                 work.intensity[index] = state.call_output[index]
@@ -69,21 +74,20 @@ def _split_by_depth(state: ChainState, work: _Workspace) -> None:
 
 
 @kernel
-def _propose(state: ChainState, work: _Workspace, node: int, index: int, reflects: bool) -> None:
+def _propose(state: ChainState, work: _Workspace, node: int, index: int, kind: int) -> None:
+    reflects = kind == _REFLECTION
     left, right = state.children[node, 0], state.children[node, 1]
     older = left if state.height[left] > state.height[right] else right
     below = state.height[node] - state.height[older]
     if node == state.root:
         mode, sharpness = _guess_root(state, older, left + right - older)
-        new_below = (mode * mode / below if reflects else below) * _jitter(
-            state, sharpness, reflects
-        )
+        new_below = (mode * mode / below if reflects else below) * _jitter(state, sharpness, kind)
         work.hastings[index] = new_below / below
     else:
         above = k.branch_length(state, node)
         mode, sharpness = _guess_odds(state, node, older, left + right - older)
         up, down = (mode * mode * above, below) if reflects else (below, above)
-        up *= _jitter(state, sharpness, reflects)
+        up *= _jitter(state, sharpness, kind)
         stretch = (below + above) / (up + down)
         new_below = up * stretch
         work.hastings[index] = new_below * down * stretch / (below * above)
@@ -92,9 +96,10 @@ def _propose(state: ChainState, work: _Workspace, node: int, index: int, reflect
 
 
 @kernel
-def _jitter(state: ChainState, sharpness: float, reflects: bool) -> float:
+def _jitter(state: ChainState, sharpness: float, kind: int) -> float:
     """Return a factor that is as likely as its reciprocal, for log odds of about this precision."""
-    size = (_REFLECTION_JITTER if reflects else _STEP_JITTER) / math.sqrt(sharpness)
+    size = _REFLECTION_JITTER if kind == _REFLECTION else _STEP_JITTER
+    size /= 1.0 if kind == _WIDE_STEP else math.sqrt(sharpness)
     spread: float = size * (2 * state.rng.random() - 1)
     return ((1 + spread) / (1 - spread)) ** 2
 
@@ -113,15 +118,20 @@ def _guess_odds(state: ChainState, node: int, older: int, younger: int) -> tuple
         state.height[parent] - state.height[older],
         state.height[older] - state.height[younger],
     )
-    up = 1 + state.branch_count[older] + state.branch_count[younger] * room / (room + 2.5 * lead)
     down = 1.0 + state.branch_count[node]
     # A priori about 2 / (u + 2 / n) lineages are left at intensity u.
     lowest, highest = state.intensity[older], state.intensity[parent]
     slope = 4 * (highest - lowest) / (highest + lowest + 4 / state.num_tips)
     slope += max(state.rate_by_height[node], 0.0) * room
-    total = up + down + slope
-    mode = 2 * up / (total + math.sqrt(total * total - 4 * slope * up) - 2 * up)
-    return mode, min(up, down + slope)
+    # The younger child's mutations count as far as its branch lies above the older child.
+    share = 0.4
+    for _ in range(1 if state.branch_count[younger] < _MANY_MUTATIONS else 6):
+        overlap = share * room / (share * room + lead)
+        up = 1 + state.branch_count[older] + state.branch_count[younger] * overlap
+        total = up + down + slope
+        share = 2 * up / (total + math.sqrt(total * total - 4 * slope * up))
+    up = 1 + state.branch_count[older] + state.branch_count[younger] * overlap * overlap
+    return share / (1 - share), min(up, down + slope)
 
 
 @kernel
@@ -129,14 +139,11 @@ def _guess_root(state: ChainState, older: int, younger: int) -> tuple[float, flo
     """Return the same for the root's lead over its older child, whose law is near a gamma."""
     size = state.relative_size[older] if older >= state.num_tips else 1.0
     slope = state.rate_by_height[state.root] + 1 / (state.clock_rate * size)
-    shape = 1.0 + state.branch_count[older]
-    typical = (shape + state.branch_count[younger] / 2) / slope
-    shape += (
-        state.branch_count[younger]
-        * typical
-        / (typical + state.height[older] - state.height[younger])
-    )
-    return (shape - 1 / 3) / slope, shape
+    own, lead = 2 / 3 + state.branch_count[older], state.height[older] - state.height[younger]
+    # The mode solves own / x + (the younger's mutations) / (x + lead) = slope.
+    excess = own + state.branch_count[younger] - slope * lead
+    mode = (excess + math.sqrt(excess * excess + 4 * slope * own * lead)) / (2 * slope)
+    return mode, 1 / 3 + own + state.branch_count[younger] * (mode / (mode + lead)) ** 2
 
 
 @kernel

@@ -32,31 +32,26 @@ class NodeRemap(Proposal):
 
     workspace = _Workspace
 
-    effort: float = setting(
-        above=0,
-        default=4.0,
-        help="That chance, divided by the length and by the root of the sites.",
-    )
+    effort: float = setting(above=0, default=4.0, help="Multiplies that chance.")
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
-        chance_per_length = self.effort * math.sqrt(state.num_sites)
         # One uniform number spaces the nodes that are taken evenly along their summed chances.
         credit = state.rng.random()
         for node in range(state.num_tips, state.num_nodes):
-            credit += min(1.0, chance_per_length * _length_round(state, node))
+            credit += 1.0 if node == state.root else min(1.0, self.effort * _worth(state, node))
             if credit >= 1:
                 credit -= 1
                 _remap(state, work, node)
 
 
 @kernel
-def _length_round(state: ChainState, node: int) -> float:
-    if node == state.root:
-        return math.inf
+def _worth(state: ChainState, node: int) -> float:
+    """Return the root of benefit over cost: needless mutations expected, over those to redraw."""
     left, right = state.children[node, 0], state.children[node, 1]
-    return (
+    length = (
         k.branch_length(state, node) + k.branch_length(state, left) + k.branch_length(state, right)
     )
+    return length * math.sqrt(state.num_sites / (1 + state.num_sites * length / 4))
 
 
 @kernel
