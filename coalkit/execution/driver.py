@@ -11,7 +11,6 @@ import numpy as np
 
 from coalkit.data.alignment import Alignment
 from coalkit.data.gene_copies import Alleles, Collection, GeneCopies
-from coalkit.data.observed import observe
 from coalkit.errors import CoalkitError, DataError, SpecError
 from coalkit.execution.context import Execution
 from coalkit.execution.measuring import measure
@@ -72,15 +71,16 @@ def _plan_populations(job: _Job, data: GeneCopies) -> _Run:
     if len(alone) == len(samples):
         problem = "no population has two gene copies. Set data.pool to true to pool them."
         raise DataError(f"{_place_of(data)}: {problem}")
+    pooled = review(data)
     warnings = [
-        *data.warnings,
+        *pooled.warnings,
         *(f"Population {name} has only one gene copy, so it was not analysed." for name in alone),
     ]
     if unplaced := data.sample_size - len(np.unique(np.concatenate([*data.populations.values()]))):
         warnings.append(f"{unplaced:,} gene copies are in no population, and were not analysed.")
     parts = {name: sample for name, sample in samples.items() if name not in alone}
     note = "Each population was analysed alone. To pool them for inference, set data.pool to true."
-    notes = (*data.notes, *observe(data).notes, note)
+    notes = (*pooled.notes, note)
     return _describing(_plan_parts(job, data, parts), data, notes, tuple(warnings))
 
 
@@ -128,7 +128,7 @@ def _describing(run: _Run, data: Any, notes: tuple[str, ...], warnings: tuple[st
             statistics={name: x.value for name, x in routine.items()} | dict(result.statistics),
             undefined={**result.undefined, **reasons},
             notes=(*notes, *result.notes),
-            warnings=(*warnings, *result.warnings),
+            warnings=tuple(dict.fromkeys([*warnings, *result.warnings])),
         )
 
     return described

@@ -37,29 +37,29 @@ def read_bare_counts(file: DataFile) -> Alleles:
 
 
 def read_alleles(file: DataFile, columns: Sequence[Column]) -> Alleles | Collection:
+    """Read a table whose rows are alleles with counts, or else individuals with repeats."""
     if len(columns) == 2 and not columns[0].heading and not columns[1].heading:
         return _allele_counts(file, columns[0], {"": columns[1].counts()}, None)
-    loci = _headed(columns, _LOCUS)
-    columns = [each for each in columns if each is not loci]
+    loci, places = _headed(columns, _LOCUS), _headed(columns, POPULATION)
     types = _headed(columns, _REPEATS) or _headed(columns, TYPE)
     count = _headed([each for each in columns if each is not types], COUNT)
-    places, names = _headed(columns, POPULATION), _headed(columns, INDIVIDUAL) or types
-    if names is None and columns and (not columns[0].is_numeric or count):
-        names = None if columns[0] in (count, places) else columns[0]
-    numeric = [x for x in columns if x.is_numeric and x not in (count, places, names, types)]
-    markers = [x for x in numeric if not x.is_shares]
-    others = [each for each in columns if each is not names and each is not types]
-    has_markers = bool(markers) and not (_adds_up(count, markers) if count else types)
-    if not has_markers and (counts := counts_in(others)) and (count or types is names is not None):
+    names = _headed(columns, INDIVIDUAL) or types
+    rest = [each for each in columns if each not in (loci, places, types, count, names)]
+    if not names and rest and rest[0] is columns[0] and (count or not rest[0].is_numeric):
+        names = rest.pop(0)
+    numbers = [each for each in rest if each.is_numeric and not each.is_shares]
+    # The other numbers are either counts for each population, or repeats at each locus.
+    has_counts = (not numbers or _adds_up(count, numbers)) if count else types and types is names
+    if has_counts and (counts := counts_in([x for x in (count, places, *rest) if x])):
         return _allele_counts(file, types or names, counts, loci)
-    if types and types.is_headed(_REPEATS) and not markers:
-        markers, names = [types], (None if names is types else names)
-    if not markers or loci:
+    if types and types.is_headed(_REPEATS) and not numbers:
+        numbers, names = [types], (None if names is types else names)
+    if not numbers or loci:
         raise file.error(
             "no column holds sites, counts or repeats, or the file is in no known format. "
             "A table needs a row of headings, such as haplotype, count, and each site's position."
         )
-    return _microsatellites(file, markers, names, counts_in([x for x in (count, places) if x]))
+    return _microsatellites(file, numbers, names, counts_in([x for x in (count, places) if x]))
 
 
 def counted_alleles(
@@ -98,9 +98,9 @@ def typed_loci(
         sample = Alleles(
             names=numbered(labels), labels=tuple(labels), alleles=alleles, are_repeats=are_repeats
         )
-        note = f"{locus} is typed in {len(typed):,} of {len(copies):,} entries."
+        note = f"{len(typed):,} of the {len(copies):,} entries are typed."
         sample = attrs.evolve(expand(file, sample, own_counts), notes=(note,))
-        members[locus] = _doubting_sizes(sample, locus) if are_repeats else sample
+        members[locus] = _doubting_sizes(sample) if are_repeats else sample
     return Collection(unit="locus", members=members)
 
 
@@ -173,11 +173,11 @@ def _repeats(file: DataFile, locus: str, cell: str, line: int) -> int:
     return number
 
 
-def _doubting_sizes(sample: Alleles, locus: str) -> Alleles:
+def _doubting_sizes(sample: Alleles) -> Alleles:
     steps = np.diff(np.unique(sample.alleles))
     if len(steps) < 2 or (motif := np.gcd.reduce(steps)) == 1:
         return sample
     return sample.warning(
-        f"The alleles of {locus} differ by multiples of {motif}, so they may be lengths in bases. "
+        f"The alleles differ by multiples of {motif}, so they may be lengths in bases. "
         f"The variance of repeat number is then {motif**2} times too large: divide them first."
     )

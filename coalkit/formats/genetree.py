@@ -39,11 +39,10 @@ class Genetree(Reader):
     label = "GENETREE input"
 
     def recognizes(self, head: str) -> bool:
-        lines = [x for x in head.split("\n") if x.strip() and not x.startswith("#")][:2]
-        is_colon = bool(lines and _WITH_COLON.fullmatch(lines[0]))
-        return is_colon or (
-            len(lines) > 1 and bool(_BARE.fullmatch(lines[0])) and lines[1].lstrip()[0].isdigit()
-        )
+        lines = (x.strip() for x in head.split("\n") if x.strip() and not x.startswith("#"))
+        first, second = next(lines, ""), next(lines, "")
+        is_bare = _BARE.fullmatch(first) and second[:1].isdigit()
+        return bool(is_bare or _WITH_COLON.fullmatch(first))
 
     def read(self, file: DataFile, source: "DataSource") -> Alignment:
         lines = [(number, text) for number, text in file.lines() if not text.startswith("#")]

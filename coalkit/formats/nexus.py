@@ -110,9 +110,9 @@ def _records(
 
 def _symbols(words: Sequence[str], meanings: dict[int, str]) -> str:
     text = "".join(words).translate(meanings)
-    return (
-        re.sub(r"[{(]([^)}]{1,40})[)}]", _ambiguity, text) if "{" in text or "(" in text else text
-    )
+    if "{" in text or "(" in text:
+        return re.sub(r"[{(]([^)}]{1,40})[)}]", _ambiguity, text)
+    return text
 
 
 def _ambiguity(found: re.Match[str]) -> str:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from coalkit.formats.source import DataSource
 
 _HEADER = re.compile(r"\s*([1-9]\d{0,11})[ \t]+([1-9]\d{0,11})(?:[ \t]+([isIS]))?\s*")
+# These follow a first line like a header in a table of alleles and their counts.
+_PAIRS_OF_NUMBERS = re.compile(r"(\s*\d+[ \t]+\d{1,3}\b)+\s*")
 _Lines = Sequence[tuple[int, str]]
 _Split = Callable[[str], Sequence[str]]
 _SPLITS: tuple[_Split, ...] = (
@@ -39,18 +41,15 @@ class Phylip(Reader):
 
     def recognizes(self, head: str) -> bool:
         first, _, rest = head.partition("\n")
-        return bool(_HEADER.fullmatch(first)) and not re.fullmatch(
-            r"(\s*\d+[ \t]+\d{1,3}\b)+\s*", rest
-        )
+        return bool(_HEADER.fullmatch(first)) and not _PAIRS_OF_NUMBERS.fullmatch(rest)
 
     def read(self, file: DataFile, source: "DataSource") -> Alignment:
         (_, header), *lines = file.lines()
         found = _HEADER.fullmatch(header)
         assert found
         size, width, flag = int(found[1]), int(found[2]), (found[3] or "").lower()
-        layouts = [_interleaved] * (flag != "s") + [_sequential] * (
-            (flag != "i" and len(lines) != size) or flag == "s"
-        )
+        layouts = {"i": [_interleaved], "s": [_sequential], "": [_interleaved, _sequential]}[flag]
+        layouts = layouts[:1] if len(lines) == size else layouts  # They then read alike.
         readings = [layout(lines, split, size, width) for layout in layouts for split in _SPLITS]
         scores = [_score(each, size, width, source.alphabet) for each in readings]
         best = [each for each, score in zip(readings, scores, strict=True) if score == max(scores)]

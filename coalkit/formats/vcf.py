@@ -54,7 +54,7 @@ class Vcf(Reader):
         data = data.noting(*_notes(found, tally, data, has_length=bool(source.length or reference)))
         if not source.length:
             data = data.warning(*_doubts_of_length(data, stretches))
-        return _as_haploid(data, found) if source.haploid else _doubting_ploidy(data, found)
+        return _as_haploid(data, found) if source.haploid else _doubting_ploidy(data)
 
 
 @attrs.frozen(kw_only=True)
@@ -102,9 +102,8 @@ def _stretch(
         # A block of invariant sites in which nothing is missing needs no column at all.
         if variant.last > variant.first and not trouble:
             continue
-        covered = range(
-            max(variant.first, region.first), min(variant.last, region.last or variant.last) + 1
-        )
+        end = min(variant.last, region.last or variant.last)
+        covered = range(max(variant.first, region.first), end + 1)
         file.check_size(size, len(columns) + len(covered))
         if len(columns) + len(covered) > MAX_RECORDS:
             raise file.error(f"the records cover over {MAX_RECORDS:,} sites. Set data.region.")
@@ -191,6 +190,8 @@ def _notes(found: Scan, tally: Counter[str], data: Alignment, *, has_length: boo
 
 
 def _doubts_of_length(data: Alignment, stretches: list[_Stretch]) -> Iterator[str]:
+    if data.length and any(x.positions.max(initial=0) > (x.last or 0) for x in stretches):
+        yield "Some records lie beyond the header's length, so it may be wrong: give data.length."
     span = sum(np.ptp(each.positions) + 1 for each in stretches if len(each.positions))
     if data.length and sum(len(x.positions) for x in stretches) >= 5 and span < data.length / 4:
         yield (
@@ -213,10 +214,8 @@ def _as_haploid(data: Alignment, found: Scan) -> Alignment:
     return _homozygous(data, found).noting(note)
 
 
-def _doubting_ploidy(data: Alignment, found: Scan) -> Alignment:
-    same_sample = np.flatnonzero(
-        np.diff(np.repeat(np.arange(len(found.samples)), found.parser.ploidy)) == 0
-    )
+def _doubting_ploidy(data: Alignment) -> Alignment:
+    same_sample = [row for row, label in enumerate(data.labels[1:]) if label == data.labels[row]]
     is_inbred = all(np.array_equal(data.codes[row], data.codes[row + 1]) for row in same_sample)
     if len(same_sample) > 1 and is_inbred and (data.codes != data.codes[0]).any():
         return data.warning(

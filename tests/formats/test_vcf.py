@@ -85,6 +85,7 @@ def test_a_header_length_far_beyond_the_records_is_doubted(tmp_path):
     text = vcf(*(f"c {x} A G . . GT 0 1" for x in range(1, 9)), contigs=[("c", 10**8)])
     assert "span only 8" in read_text(tmp_path, text).warnings[0]
     assert not read_text(tmp_path, text, length=500).warnings
+    assert "beyond the header" in read_text(tmp_path, vcf("c 21 A G . . GT 0 1")).warnings[0]
 
 
 @pytest.mark.parametrize(

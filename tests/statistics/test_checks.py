@@ -134,6 +134,8 @@ def test_sampling_dates_are_refused(tmp_path, title):
 def test_a_sequence_that_alone_costs_many_sites_is_named():
     data = with_row(simulated(1), 7, lambda row: np.r_[[4] * 200, row[200:]])
     assert "s7 (200)" in infer(data).warnings[0]
+    shared = with_row(data, 29, lambda row: np.r_[[4] * 80, row[80:]])
+    assert "alone: s7 (120)." in infer(shared).warnings[0]
 
 
 def test_distinct_haplotypes_are_suspected_of_being_collapsed():
@@ -162,4 +164,5 @@ def test_populations_are_never_pooled_unasked():
         "north": 6,
         "south": 5,
     }
-    assert "stray has only one gene copy" in result.warnings[0]
+    assert "populations differ" in result.warnings[0]
+    assert "stray has only one gene copy" in result.warnings[1]

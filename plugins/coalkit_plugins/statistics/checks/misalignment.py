@@ -54,10 +54,8 @@ def _faults(data: Alignment) -> Iterator[str]:
         sites = varying[differs[row]]
         in_window = np.searchsorted(sites, sites + _WINDOW) - np.arange(len(sites))
         start = min(sites[in_window.argmax()], data.num_columns - _WINDOW)
-        others = np.delete(
-            differs[:, slice(*np.searchsorted(varying, [start, start + _WINDOW]))], row, axis=0
-        )
-        if np.median(others.sum(axis=1)) <= _NEAR:
+        first, last = np.searchsorted(varying, [start, start + _WINDOW])
+        if np.median(np.delete(differs[:, first:last].sum(axis=1), row)) <= _NEAR:
             fault = _better_place(data.codes[row, start : start + _WINDOW], consensus, start)
             if fault:
                 yield f"{data.labels[row]} ({fault})"

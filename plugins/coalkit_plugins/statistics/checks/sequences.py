@@ -109,12 +109,11 @@ class MissingData(SequenceCheck):
             return
         labels, owner = np.unique(data.labels, return_inverse=True)
         is_missing = codes >= observed.num_states
-        first_owner = owner[is_missing.argmax(axis=0)]
-        is_alone = is_missing.sum(axis=0) <= np.bincount(owner)[first_owner]
-        is_alone[is_alone] = ~(
-            is_missing[:, is_alone] & (owner[:, None] != first_owner[is_alone])
-        ).any(axis=0)
-        costs = np.bincount(first_owner[is_alone], minlength=len(labels))
+        # A site is one sequence's doing if its first and last missing rows have the same owner.
+        by_owner = np.argsort(owner, kind="stable")
+        is_missing, owner = is_missing[by_owner], owner[by_owner]
+        first, last = owner[is_missing.argmax(axis=0)], owner[~is_missing[::-1].argmax(axis=0)]
+        costs = np.bincount(first[first == last], minlength=len(labels))
         costly = np.flatnonzero(costs >= min(max(5, 0.05 * data.num_columns), 100))
         advice = "" if data.missing == "pairwise" else ", or set data.missing to pairwise"
         if costly.size:
