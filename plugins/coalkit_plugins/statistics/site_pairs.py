@@ -12,7 +12,7 @@ import coalkit
 from coalkit import Alignment, Floats, Integers, ObservedSequences, Samples, UndefinedError, observe
 
 Measure = Literal["d", "d_prime", "r_squared", "d_squared"]
-#: Above this many pairs of sites times gene copies, comparing every pair takes many minutes.
+#: Above this many pairs of sites times gene copies, comparing every pair takes minutes.
 MAX_WORK = 2e13
 MAX_SITES = 100_000
 
