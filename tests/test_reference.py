@@ -19,6 +19,7 @@ import pytest
 
 import coalkit
 from coalkit import theory
+from coalkit_plugins.statistics import linkage_measures
 
 BUNDLED = sorted((Path(__file__).parent / "data" / "reference").glob("values-*.json"))
 QUANTITIES = {}
@@ -144,6 +145,49 @@ def finite_sites_first_pair_posterior(**arguments):
         return {(a, b): (parents[..., a] == parents[..., b]).astype(int) for a, b in pairs}
 
     return posterior_means(first_pairs, **arguments)
+
+
+# Statistics of 0/1 haplotypes.
+
+
+def sample_of(haplotypes, counts=1):
+    rows = np.repeat(np.array(haplotypes, dtype=np.uint8), counts, axis=0)
+    names = tuple(map(str, range(len(rows))))
+    return coalkit.Alignment(names=names, codes=rows, length=None, alphabet=coalkit.BINARY)
+
+
+def statistic(name, haplotypes, counts=1):
+    return plugin("statistic", name).values(coalkit.observe(sample_of(haplotypes, counts)))[0]
+
+
+@quantity
+def pairwise_distances(haplotypes):
+    return coalkit.pairwise_differences(sample_of(haplotypes))[np.tril_indices(len(haplotypes), -1)]
+
+
+@quantity
+def tree_compatibility(haplotypes):
+    with_root = [*haplotypes, [0] * len(haplotypes[0])]
+    return [statistic("four_gamete_pairs", rows) == 0 for rows in (haplotypes, with_root)]
+
+
+@quantity
+def pairwise_difference_curve(haplotypes, counts):
+    return np.trim_zeros(statistic("mismatch", haplotypes, counts), "b")
+
+
+@quantity
+def nucleotide_diversity(haplotypes, counts):
+    return statistic("mean_pairwise_differences", haplotypes, counts)
+
+
+@quantity
+def linkage_disequilibrium_measures(counts):
+    shares = np.reshape(counts, (2, 2)) / sum(counts)
+    frequencies = shares[0, 0], shares[0].sum(), shares[:, 0].sum()
+    return [
+        linkage_measures(name, *frequencies) for name in ("d", "d_prime", "r_squared", "d_squared")
+    ]
 
 
 # Exact results.

@@ -68,6 +68,7 @@ from .mergers import xi_merger_rate as xi_merger_rate
 from .partitions import log_jump_chain_probability as log_jump_chain_probability
 from .partitions import log_partition_probability as log_partition_probability
 from .prediction import enlarged_sample_lineages as enlarged_sample_lineages
+from .prediction import extra_lineages as extra_lineages
 from .prediction import lineages_seen_again as lineages_seen_again
 from .prediction import lineages_with_frequency as lineages_with_frequency
 from .sites import pairwise_differences as pairwise_differences

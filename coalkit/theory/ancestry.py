@@ -54,10 +54,15 @@ def nonmutant_lineages(
         return DiscreteLaw(levels, chain.log_probabilities(time, 0, int(sample_size)))
     if time == 0:
         raise CoalkitError("time must be above 0 for an infinite sample_size, got 0")
+    size = population_lineages_bound(time)
+    return UnboundedLaw.of(lambda count: chain.log_probabilities(time, 0, count - 1), size)
+
+
+def population_lineages_bound(time: float) -> float:
+    """Return a number of lineages that the population exceeds with a chance under exp(−45)."""
     within_reach("2 / time, the likely number of lineages,", 2 / time, _MAX_LEVELS)
     # The law is near a normal one of mean 2 / time and variance 2 / (3 time), or below it.
-    size = 2 / time + 12 / math.sqrt(time) + 4
-    return UnboundedLaw.of(lambda count: chain.log_probabilities(time, 0, count - 1), size)
+    return 2 / time + 12 / math.sqrt(time) + 4
 
 
 @formula

@@ -9,7 +9,7 @@ from scipy import special
 
 from coalkit.errors import CoalkitError
 from coalkit.interfaces.demography import Demography
-from coalkit.theory.core.cascade import Marks, converge_density
+from coalkit.theory.core.cascade import Marks, Mesh, converge_density
 from coalkit.theory.core.clock import Clock
 from coalkit.theory.core.continuous import ContinuousLaw
 from coalkit.theory.core.death_chain import DeathChain
@@ -17,7 +17,7 @@ from coalkit.theory.core.discrete import DiscreteLaw
 from coalkit.theory.core.domains import NonNegative, Positive, SizeOrZero, TwoOrMore, within_reach
 from coalkit.theory.core.formula import formula
 from coalkit.theory.core.law import UNDERFLOW, log_of
-from coalkit.theory.core.panels import TabulatedLaw
+from coalkit.theory.core.panels import Panels, TabulatedLaw
 from coalkit.theory.core.passage import PassageTime
 from coalkit.theory.sites import segregating_sites as law_of_sites
 from coalkit.typing import Floats
@@ -42,13 +42,7 @@ def tmrca_given_sites(
         return PassageTime(DeathChain(sample_size, theta), DiscreteLaw.certain(2))
     if clock.is_constant and sample_size == 2:
         return _Gamma(1 + segregating_sites, 1 + theta, resolution=UNDERFLOW)
-    marks = Marks.mutations(sample_size, theta, segregating_sites + 1)
-    tabulate = functools.partial(
-        converge_density,
-        clock,
-        sample_size * (4 + theta),
-        lambda mesh: mesh.pair_rate * mesh.so_far(marks, max_lineages=2)[0],
-    )
+    tabulate = functools.partial(_joint_density, sample_size, theta, segregating_sites, clock)
     if not clock.is_constant:
         return TabulatedLaw(tabulate)
     return TabulatedLaw(tabulate, _moments(sample_size, theta, segregating_sites))
@@ -71,6 +65,21 @@ def rejection_acceptance_rate(
     count = segregating_sites
     log_bound = special.xlogy(count, count) - count - math.lgamma(count + 1)
     return math.exp(law_of_sites(sample_size, theta).logpmf(count) - log_bound)
+
+
+def _joint_density(sample_size: int, theta: float, num_sites: int, clock: Clock) -> Panels:
+    """Return the density of the TMRCA times the chance of this many sites given it."""
+    marks = Marks.mutations(sample_size, theta, num_sites + 1)
+
+    def reaching_one(mesh: Mesh) -> Floats:
+        return np.asarray(mesh.pair_rate * mesh.so_far(marks, max_lineages=2)[0])
+
+    density = converge_density(clock, sample_size * (4 + theta), reaching_one)
+    # Unlikely data can make the rarest genealogies matter.
+    horizon = 35 - math.log(density.integral())
+    if horizon <= clock.horizon:
+        return density
+    return _joint_density(sample_size, theta, num_sites, attrs.evolve(clock, horizon=horizon + 1))
 
 
 def _moments(sample_size: int, theta: float, num_sites: int) -> tuple[float, float]:

@@ -17,8 +17,7 @@ from coalkit.theory.sites import segregating_sites
 @formula
 def theta_watterson_law(sample_size: TwoOrMore, theta: NonNegative) -> DiscreteLaw:
     """Return the law of Watterson's estimate (5.3.7, Table 5)."""
-    per_site = theta_watterson(sample_size, 1)
-    return segregating_sites(sample_size, theta).transformed(lambda sites: sites * per_site)
+    return segregating_sites(sample_size, theta).scaled(theta_watterson(sample_size, 1))
 
 
 @formula

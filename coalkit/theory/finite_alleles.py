@@ -98,7 +98,7 @@ def effective_theta(theta: NonNegative, mutation_matrix: Matrix) -> float:
 def f84_effective_theta(
     general_rate: NonNegative, kappa: NonNegative, frequencies: Proportions
 ) -> float:
-    """Return the same for Felsenstein's model (9.1.7), with frequencies in the order A, C, G, T."""
+    """Return the effective theta of Felsenstein's model (9.1.7), for frequencies of A, C, G, T."""
     same_length("frequencies", frequencies, "the list of bases", "ACGT")
     sums_to_one("frequencies", frequencies)
     a, c, g, t = frequencies

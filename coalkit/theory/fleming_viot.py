@@ -101,7 +101,7 @@ def _joined(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
 
 @formula
 def stick_weight_mean(rank: Size, theta: NonNegative) -> float:
-    """Return the mean of V_rank, the weight of that piece in the stick-breaking construction."""
+    """Return the mean of V_rank, the weight of that piece in stick-breaking (Favaro)."""
     return (theta / (1 + theta)) ** (rank - 1) / (1 + theta)
 
 
@@ -125,7 +125,7 @@ class FlemingViotTransition:
 def fleming_viot_transition(
     start: Measure, theta: NonNegative, time: Positive, base: Base = _uniform_types
 ) -> FlemingViotTransition:
-    """Return the transition function of the Fleming-Viot process, as a law to draw from."""
+    """Return the Fleming-Viot transition function, as a law to draw from (Favaro)."""
     lineages = nonmutant_lineages(math.inf, theta, time)
     return FlemingViotTransition(start, DirichletProcess(theta, base), lineages)
 

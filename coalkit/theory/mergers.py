@@ -10,7 +10,7 @@ import numpy as np
 
 from coalkit.errors import CoalkitError
 from coalkit.kernels import compiled
-from coalkit.theory.core.discrete import DiscreteLaw, beta_binomial, binomial, running_sum
+from coalkit.theory.core.discrete import DiscreteLaw, beta_binomial, binomial
 from coalkit.theory.core.domains import (
     Counts,
     Domain,
@@ -25,6 +25,7 @@ from coalkit.theory.core.domains import (
     within_reach,
 )
 from coalkit.theory.core.formula import formula
+from coalkit.theory.core.special import log_choices
 from coalkit.typing import Floats, Integers
 
 Alpha: TypeAlias = Annotated[float, Domain(0, 2, open_ends=True)]
@@ -74,18 +75,13 @@ def cannings_parents(family_sizes: Counts, sample_size: Size) -> DiscreteLaw:
 def _hypergeometric_table(num_marked: int, num_others: int, max_draws: int) -> Floats:
     """Return the chance of i marked genes among k drawn, at [i, k]."""
     marked, others, both = (
-        _log_choices(size, max_draws) for size in (num_marked, num_others, num_marked + num_others)
+        log_choices(size, max_draws) for size in (num_marked, num_others, num_marked + num_others)
     )
     table = np.zeros((len(marked), max_draws + 1))
     for i, row in enumerate(table):
         count = min(len(others), max_draws + 1 - i)
         row[i : i + count] = np.exp(marked[i] + others[:count] - both[i : i + count])
     return table
-
-
-def _log_choices(total: int, most: int) -> Floats:
-    before = np.arange(float(min(total, most)))
-    return running_sum(np.log((total - before) / (before + 1)))
 
 
 @formula

@@ -100,7 +100,7 @@ def _log_probabilities(sample_size: int, theta: float, size: int) -> Floats:
 
 @kernel
 def _log_series(others: int, decays: Floats, count: float) -> float:
-    """Return the log of (5.3.6) over its first term, or NaN if its terms do not soon vanish.
+    """Return the log of (5.3.6) over its first term, or NaN if its terms cancel or linger.
 
     By Bonferroni's inequalities the error is under the next term, however large later ones are.
     """
@@ -109,7 +109,7 @@ def _log_series(others: int, decays: Floats, count: float) -> float:
         coefficient *= (i - others) / (i + 1)
         term = coefficient * math.exp(-count * decay)
         if abs(term) < 1e-15:
-            return math.log1p(total)
+            return math.log1p(total) if total > -0.99 else math.nan
         if abs(term) > 3:
             break
         total += term

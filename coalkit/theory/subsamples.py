@@ -42,7 +42,7 @@ def lineages_at_subsample_mrca(sample_size: TwoOrMore, subsample_size: TwoOrMore
     at_most("subsample_size", subsample_size, "sample_size", sample_size)
     k = np.arange(1.0, sample_size - subsample_size + 1)
     ratios = (k + 1) / (k + subsample_size + 1) * (sample_size - subsample_size - k + 1)
-    return DiscreteLaw.from_ratios(ratios / (sample_size - k), first=1)
+    return DiscreteLaw.from_ratios(ratios / (sample_size - k - 1), first=1)
 
 
 @formula

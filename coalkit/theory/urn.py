@@ -21,6 +21,8 @@ from coalkit.typing import Floats
 
 _MAX_WORK = 5e9
 _LOG_UNDERFLOW = -690.0
+# A term that underflowed could have been multiplied by this, and still be below the resolution.
+_MAX_LOG_SCALE = 30.0
 
 
 @formula
@@ -114,7 +116,7 @@ def split_by_frequency(
         return np.ones(1), np.exp(log_seen) * (count == 0)
     spare = max(num_draws - seen.mean(), 0.5)
     log_ratio = math.log(spare / (num_draws + theta + 0.5))
-    log_stop = math.log(-math.expm1(log_ratio))
+    log_stop = math.log1p(-math.exp(log_ratio))
     log_factorials = log_risings(1, num_draws)
     excess, atoms = np.arange(num_draws + 1), np.arange(len(log_seen))
     diffuse = np.exp(
@@ -125,6 +127,7 @@ def split_by_frequency(
     log_ways = running_sum(log_of(theta + excess[-2::-1]))[left] - log_factorials[left]
     log_total = log_ways + (theta + atoms) * log_stop + left * log_ratio
     log_scale = np.subtract(log_seen, log_total, out=log_seen.copy(), where=log_seen > -np.inf)
+    within_reach("the rescaling of this urn", log_scale.max(), _MAX_LOG_SCALE)
     law, joint = _split(
         diffuse, log_scale + log_factorials[atoms], log_factorials, log_ratio, frequency, count
     )
@@ -143,24 +146,26 @@ def _split(
     """Add the atoms of other frequencies one by one. row[e] is for e more draws than such atoms."""
     num_draws, most = len(row) - 1, len(log_scale) - 1
     law, joint = np.zeros(num_draws + 1), np.zeros(most + 1)
-    log_match = math.log(-math.expm1(log_ratio)) + (frequency - 1) * log_ratio
+    log_match = math.log1p(-math.exp(log_ratio)) + (frequency - 1) * log_ratio
+    log_other = math.log(-math.expm1(log_match))
     for others in range(most + 1):
         for matches in range(min(most - others, (num_draws - others) // frequency) + 1):
             chance = row[num_draws - others - matches * frequency]
-            log_weight = log_scale[others + matches] - log_factorials[others]
+            log_weight = log_scale[others + matches] + others * log_other - log_factorials[others]
             log_weight += matches * log_match - log_factorials[matches]
             if chance > 0 and log_weight > _LOG_UNDERFLOW:
-                term = math.exp(min(log_weight, 705.0)) * chance
+                term = math.exp(log_weight) * chance
                 law[matches] += term
                 joint[others + matches] += term * (matches == count)
-        row = _add_other_atom(row[: num_draws - others], log_ratio, frequency - 1)
+        row = _add_other_atom(row[: num_draws - others], log_ratio, frequency - 1, log_other)
     return law, joint
 
 
 @kernel
-def _add_other_atom(row: Floats, log_ratio: float, barred: int) -> Floats:
-    """Convolve with the geometric law on 0, 1, ..., leaving out the value `barred`."""
-    size, ratio, stop = len(row), math.exp(log_ratio), -math.expm1(log_ratio)
+def _add_other_atom(row: Floats, log_ratio: float, barred: int, log_other: float) -> Floats:
+    """Convolve with the geometric law on 0, 1, ..., given that it is not `barred`."""
+    size, ratio = len(row), math.exp(log_ratio)
+    stop = (1 - ratio) * math.exp(-log_other)
     result, running, beyond = np.zeros(size), 0.0, stop * math.exp((barred + 1) * log_ratio)
     for e in range(size - barred - 1):
         running = running * ratio + row[e]

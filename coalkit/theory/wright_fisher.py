@@ -103,7 +103,7 @@ def mean_absorption_generations(population_size: Size, copies: Count) -> float:
 
 @formula
 def mean_absorption_time(frequency: Probability) -> float:
-    """Return the same in the diffusion limit, in units of N generations (2.1.11)."""
+    """Return the mean time until loss or fixation in the diffusion limit (2.1.11)."""
     if frequency in (0, 1):
         return 0.0
     return -2 * (frequency * math.log(frequency) + (1 - frequency) * math.log1p(-frequency))

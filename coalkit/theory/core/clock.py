@@ -16,8 +16,6 @@ from coalkit.theory.core.law import log_of
 from coalkit.theory.core.panels import Panels
 from coalkit.typing import Floats
 
-# Any sample has found its ancestor by this intensity, but for a chance of 3 exp(−80).
-_LAST_INTENSITY = 80.0
 _PROBE_TIMES = np.geomspace(1e-12, 1e6, 181)
 
 
@@ -26,6 +24,8 @@ class Clock:
     """Converts between time and intensity. It has no demography if the size is constant."""
 
     demography: Demography | None
+    #: Numerical methods stop at this intensity. The TMRCA is later with chance 3 exp(−horizon).
+    horizon: float = 80.0
 
     @staticmethod
     def of(demography: Demography | None) -> "Clock":
@@ -59,9 +59,7 @@ class Clock:
 
     def edges(self, fastest_rate: float) -> Floats:
         """Return times that span every genealogy, with steps that at most double either scale."""
-        steps = np.append(
-            _doublings(1 / fastest_rate, 4)[:-1], np.arange(4, _LAST_INTENSITY + 1, 4)
-        )
+        steps = np.append(_doublings(1 / fastest_rate, 4)[:-1], np.arange(4, self.horizon + 4, 4))
         times = self.time(steps)
         # A tail heavier than this would leave a variance unfinished at the last time.
         if not times[-1] < 1e11 * self.time(np.ones(1))[0]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from coalkit.kernels import compiled, kernel
-from coalkit.typing import Floats
+from coalkit.typing import Floats, Integers
 
 
 @kernel
@@ -17,10 +17,10 @@ def add_shifted(total: Floats, part: Floats, weight: float, shift: int) -> None:
 
 
 @compiled
-def log_correlate(first: Floats, second: Floats, size: int) -> Floats:
-    """Return the log of the sum of exp(first[i] + second[i + lag]), for each lag below `size`."""
-    sums = np.empty(size)
-    for lag in range(size):
+def log_correlate(first: Floats, second: Floats, lags: Integers) -> Floats:
+    """Return the log of the sum of exp(first[i] + second[i + lag]), for each lag."""
+    sums = np.empty(len(lags))
+    for index, lag in enumerate(lags):
         shifted = second[lag : lag + len(first)]
         largest, total = -math.inf, 0.0
         for i in range(len(shifted)):
@@ -29,5 +29,5 @@ def log_correlate(first: Floats, second: Floats, size: int) -> Floats:
             relative = first[i] + shifted[i] - largest
             if relative > -40:
                 total += math.exp(relative)
-        sums[lag] = largest + np.log(total)
+        sums[index] = largest + np.log(total)
     return sums

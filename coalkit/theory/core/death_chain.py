@@ -1,7 +1,7 @@
 """The pure death chain that falls from k to k − 1 at rate k (k − 1 + theta) / 2.
 
 Its printed transition probabilities, such as (2.3.1), alternate in sign and lose every digit at
-short times. Here each is the inverse of its Laplace transform, a product over levels, integrated
+short times. There each is found from its Laplace transform, a product over levels, by integrating
 along a parabola through the saddle point, where nothing cancels. The product is a ratio of gamma
 functions, so a value costs a few microseconds from any starting level, infinity included.
 """
@@ -23,6 +23,7 @@ _MAX_THETA = 1e9
 # Counting the nearest pole several times moves the contour off it, which allows longer steps.
 _POLE_WEIGHT = 4.0
 _NEGLIGIBLE = -37.0
+_MAX_CANCELLATION = 1000.0
 
 
 class DeathChain(NamedTuple):
@@ -35,48 +36,67 @@ class DeathChain(NamedTuple):
         """Return the rate of leaving each level."""
         return levels * (levels - 1 + self.theta) / 2
 
-    def log_probabilities(self, time: float, first: int, last: int) -> Floats:
+    def log_probabilities(self, time: float, first: int, last: int, stride: int = 1) -> Floats:
         """Return the log probability of being at each level from first to last."""
-        return _tabulate(self._ready_for(np.array(time)), float(time), first, last)
+        levels = np.arange(first, last + 1, stride, dtype=float)
+        return _tabulate(*self._ready_for(np.array(time)), float(time), levels)
 
     def log_expectations(self, log_weights: Floats, times: Floats) -> Floats:
         """Return the log of the expected weight of the level, at each time.
 
         The weights, for levels 0, 1, ..., must be log-concave. The last holds for all above it.
         """
-        allowed = np.flatnonzero(np.isfinite(log_weights))
-        first = float(max(allowed[0], self.theta == 0))
-        last = self.start if allowed[-1] == len(log_weights) - 1 else min(allowed[-1], self.start)
-        return _weighted_sums(self._ready_for(times), log_weights, first, float(last), times)
+        return _weighted_sums(*self._ready_for(times), log_weights, times)
 
-    def _ready_for(self, times: Floats) -> "DeathChain":
+    def _ready_for(self, times: Floats) -> tuple[float, float]:
         within_reach("theta", self.theta, _MAX_THETA)
-        if ((times > 0) & (times < _SHORTEST_TIME)).any():
+        if times[times < _SHORTEST_TIME].any():
             raise OutOfReachError(f"a time above 0 must be at least {_SHORTEST_TIME:g}")
-        return DeathChain(float(self.start), float(self.theta))
+        return float(self.start), float(self.theta)
 
 
 @compiled
-def _tabulate(chain: DeathChain, time: float, first: int, last: int) -> Floats:
-    return np.array([_log_probability(chain, float(k), time) for k in range(first, last + 1)])
+def _tabulate(start: float, theta: float, time: float, levels: Floats) -> Floats:
+    logs = np.empty(len(levels))
+    for i, level in enumerate(levels):
+        logs[i] = _log_probability(DeathChain(start, theta), level, time)
+    return logs
 
 
 @compiled
-def _weighted_sums(
-    chain: DeathChain, log_weights: Floats, first: float, last: float, times: Floats
-) -> Floats:
-    sums = np.empty(len(times))
+def _weighted_sums(start: float, theta: float, log_weights: Floats, times: Floats) -> Floats:
+    chain, sums = DeathChain(start, theta), np.empty(len(times))
+    first, last = 0.0 if theta else 1.0, len(log_weights) - 1.0
+    while log_weights[int(first)] == -math.inf:
+        first += 1
+    while log_weights[int(last)] == -math.inf:
+        last -= 1
+    last = start if last == len(log_weights) - 1 else last
     for i, time in enumerate(times):
-        peak = _find_peak(chain, log_weights, first, last, time)
-        largest, total = _log_term(chain, log_weights, peak, time), 1.0
-        for direction in (-1, 1):
-            level, relative = peak + direction, 0.0
-            # Below −1e13, the other terms cannot change the logarithm.
-            while first <= level <= last and relative > _NEGLIGIBLE and largest > -1e13:
-                relative = _log_term(chain, log_weights, level, time) - largest
-                level, total = level + direction, total + math.exp(relative)
-        sums[i] = largest + math.log(total)
+        sums[i] = _weighted_sum(chain, log_weights, first, last, time)
     return sums
+
+
+@kernel
+def _weighted_sum(
+    chain: DeathChain, log_weights: Floats, first: float, last: float, time: float
+) -> float:
+    peak = _find_peak(chain, log_weights, first, last, time)
+    largest, total, stride = _log_term(chain, log_weights, peak, time), 1.0, 1.0
+    if largest < -1e13:  # The other terms cannot change the logarithm.
+        return largest
+    room = min(peak - first, min(last, len(log_weights)) - peak)
+    if room > 40 and largest > -1e6:
+        # A wide bell that is clear of both ends is summed exactly by the trapezoid rule.
+        below = _log_term(chain, log_weights, peak - 1, time)
+        width = (2 * largest - below - _log_term(chain, log_weights, peak + 1, time)) ** -0.5
+        stride = width // 1.5 if 4 < width < room / 10 else 1.0
+    for step in (-stride, stride):
+        level, relative = peak + step, 0.0
+        while first <= level <= last and relative > _NEGLIGIBLE:
+            relative = _log_term(chain, log_weights, level, time) - largest
+            level, total = level + step, total + math.exp(relative)
+    return largest + math.log(stride * total)
 
 
 @kernel
@@ -112,10 +132,29 @@ def _log_probability(chain: DeathChain, level: float, time: float) -> float:
         return -rate * time if rate else 0.0
     if time == 0 or time > _LONGEST_TIME:
         return 0.0 if time and not rate else -math.inf
-    gap = _gap(chain, level, level + 1)
-    if gap * time > math.log(2 * gap + 2) - _NEGLIGIBLE:  # Only the nearest pole matters.
-        return _log_product(chain, level, 0j).real - rate * time if rate else 0.0
-    return min(_log_inverse_transform(chain, level, time) - rate * time, 0.0)
+    log_scaled = _log_series(chain, level, time)
+    if math.isnan(log_scaled):
+        log_scaled = _log_inverse_transform(chain, level, time)
+    elif rate:
+        log_scaled += _log_product(chain, level, 0j).real
+    return min(log_scaled - rate * time, 0.0)
+
+
+@kernel
+def _log_series(chain: DeathChain, level: float, time: float) -> float:
+    """Return the log of the printed sum over its first term, or NaN if it loses three digits."""
+    theta, decay = chain.theta, math.exp(-time)
+    k, term, total, largest, power = level, 1.0, 0.0, 1.0, math.exp(-(level + theta / 2) * time)
+    while k < chain.start and abs(term) > 1e-18 and largest < _MAX_CANCELLATION:
+        ratio = (2 * k + 1 + theta) / (k + 1 - level)
+        if k > level:
+            ratio *= (level + k - 1 + theta) / (2 * k - 1 + theta)
+        if chain.start < math.inf:
+            ratio *= (chain.start - k) / (chain.start + k + theta)
+        term *= -ratio * power
+        k, total, largest, power = k + 1, total + term, max(largest, abs(term)), power * decay
+    is_accurate = largest < _MAX_CANCELLATION * min(1 + total, 1.0)
+    return math.log1p(total) if is_accurate else math.nan
 
 
 @kernel

@@ -54,7 +54,7 @@ class DiscreteLaw(Law):
     @staticmethod
     def certain(value: int) -> "DiscreteLaw":
         """Return the law of a number that is not random."""
-        return DiscreteLaw.from_log_weights(np.zeros(1), value)
+        return DiscreteLaw(np.array([value], dtype=float), np.zeros(1))
 
     @staticmethod
     def from_ratios(ratios: Floats, first: int = 0) -> "DiscreteLaw":
@@ -133,10 +133,11 @@ class DiscreteLaw(Law):
     def falling_moment(self, order: int) -> float:
         """Return the expectation of X (X − 1) ... (X − order + 1), for a count."""
         num_factors = int(Domain(0, 100_000, whole=True).check("order", order))
-        table = self._reaching(np.array(self.values[-1] + 2.0 * num_factors))
-        log_terms = sum(
-            (log_of(table.values - i) for i in range(num_factors)), table.log_probabilities
-        )
+        factors = (log_of(self.values - i) for i in range(num_factors))
+        log_terms = sum(factors, self.log_probabilities)
+        is_unfinished = log_terms[-1] >= log_terms.max() - 40 and not self.resolution
+        if is_unfinished and self.support()[1] == math.inf and self.log_probabilities[-1] > -1e5:
+            return self._reaching(2 * self.values).falling_moment(order)
         return float(np.exp(log_sum(log_terms)))
 
     def given(self, condition: Callable[[Floats], Any]) -> "DiscreteLaw":
@@ -148,6 +149,10 @@ class DiscreteLaw(Law):
             raise CoalkitError("condition must hold for a value whose probability is above 0")
         resolution = math.exp(log_of(self.resolution) - log_total)
         return DiscreteLaw(self.values[kept], log_weights - log_total, resolution=resolution)
+
+    def scaled(self, factor: float) -> "DiscreteLaw":
+        """Return the law of a positive multiple of this number."""
+        return self.transformed(lambda x: x * factor)
 
     def transformed(self, function: Callable[[Floats], Floats]) -> "DiscreteLaw":
         """Return the law of a one-to-one function of this number."""
@@ -175,13 +180,14 @@ def binomial(num_draws: int, successes: float, failures: float) -> DiscreteLaw:
 
 @attrs.frozen(eq=False)
 class UnboundedLaw(DiscreteLaw):
-    """A law on 0, 1, 2, ... whose upper tail is log-concave.
+    """A law on 0, step, 2 step, ... whose upper tail is log-concave.
 
     Its table leaves out under exp(−45), and a longer one is made for questions beyond that.
     """
 
     #: Gives the log probabilities of the first so many values.
     tabulate: Callable[[int], Floats]
+    step: float = 1.0
 
     @staticmethod
     def of(tabulate: Callable[[int], Floats], size: float) -> "UnboundedLaw":
@@ -195,13 +201,31 @@ class UnboundedLaw(DiscreteLaw):
 
     def _reaching(self, x: Floats) -> DiscreteLaw:
         last = x.max(initial=0, where=np.isfinite(x))
-        return self if last <= self.values[-1] else UnboundedLaw.of(self.tabulate, last + 1)
+        if last <= self.values[-1]:
+            return self
+        return UnboundedLaw.of(self.tabulate, last / self.step + 1).scaled(self.step)
+
+    def scaled(self, factor: float) -> "UnboundedLaw":
+        return attrs.evolve(self, values=self.values * factor, step=self.step * factor)
+
+    def given(self, condition: Callable[[Floats], Any]) -> DiscreteLaw:
+        return self._cut_short().given(condition)
+
+    def transformed(self, function: Callable[[Floats], Floats]) -> DiscreteLaw:
+        return self._cut_short().transformed(function)
+
+    def _cut_short(self) -> DiscreteLaw:
+        return DiscreteLaw(self.values, self.log_probabilities, resolution=1e-15)
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        # The table alone gives this to rounding error, however large x is.
+        return self._rounded(DiscreteLaw(self.values, self.log_probabilities).logcdf(x))
 
     def _log_tails(self, x: Floats) -> tuple[Floats, Floats]:
         lower, upper = super()._log_tails(x)
         if upper.min(initial=0) > -15:
             return lower, upper
-        return DiscreteLaw._log_tails(self._reaching(x + len(self.values)), x)
+        return DiscreteLaw._log_tails(self._reaching(x + self.values[-1]), x)
 
     def expect(self, function: Callable[[Floats], Any]) -> float:
         total = super().expect(function)

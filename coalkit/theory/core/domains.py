@@ -10,7 +10,7 @@ import numpy as np
 from coalkit.errors import CoalkitError
 from coalkit.typing import Floats, Integers
 
-_LARGEST_EXACT_INTEGER = 2**53
+_LARGEST_WHOLE = 2**53
 
 
 class OutOfReachError(CoalkitError):
@@ -30,12 +30,15 @@ class Domain:
 
     def check(self, name: str, value: Any) -> Any:
         """Return the value as an array of integers or of floats, or raise an error naming it."""
+        is_plain = type(value) is int or (type(value) is float and not self.whole)
+        if is_plain and not self.ndim and self.lower < value < min(self.upper, _LARGEST_WHOLE):
+            return np.array(value, dtype=np.int64 if self.whole else float)
         array = self._as_numbers(name, value)
         valid = (self.lower <= array) & (array <= self.upper)
         if self.open_ends:
             valid &= (array != self.lower) & (array != self.upper)
         if self.whole:
-            valid &= (array == np.floor(array)) & (abs(array) <= _LARGEST_EXACT_INTEGER)
+            valid &= (array == np.floor(array)) & (abs(array) <= _LARGEST_WHOLE)
         valid = np.where(np.isinf(array), self.allows_infinity & (array > self.lower), valid)
         if not valid.all():
             raise CoalkitError(f"{name} must be {self}, got {array[~valid][0]:g}")

@@ -47,13 +47,13 @@ def formula(function: Callable[Arguments, Answer_co]) -> Formula[Arguments, Answ
 
 
 def _for_each(function: Callable[..., Any], arrays: dict[str, Any]) -> Any:
+    if not any(array.ndim for array in arrays.values()):
+        return function(**{name: array.item() for name, array in arrays.items()})
     try:
         columns = np.broadcast_arrays(*arrays.values())
     except ValueError:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items() if array.ndim)
         raise CoalkitError(f"the shapes of {shapes} do not broadcast together") from None
-    if not any(column.ndim for column in columns):
-        return function(**{name: array.item() for name, array in arrays.items()})
     points = list(zip(*(column.ravel().tolist() for column in columns), strict=True))
     distinct = {point: function(**dict(zip(arrays, point, strict=True))) for point in set(points)}
     answers = np.array([distinct[point] for point in points])

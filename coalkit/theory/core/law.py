@@ -109,6 +109,7 @@ class Law(abc.ABC):
 
     def rvs(self, size: Shape = None, rng: Seed = None) -> Floats:
         """Return independent draws, from a generator or a seed."""
+        Domain(0, whole=True).check("size", 0 if size is None else size)
         uniforms = np.maximum(np.random.default_rng(rng).random(size), 2.0**-54)
         return self._draws(np.ravel(uniforms)).reshape(np.shape(uniforms))[()]
 
@@ -120,10 +121,8 @@ class Law(abc.ABC):
         is_below = x < self.support()[1]
         lower, upper = np.where(is_below, -np.inf, 0.0), np.where(is_below, 0.0, -np.inf)
         lower[inside], upper[inside] = self._log_tails(x[inside])
-        return (
-            np.where(lower <= upper, lower, log_complement(upper)),
-            np.where(lower <= upper, log_complement(lower), upper),
-        )
+        is_low, larger = lower <= upper, log_complement(np.minimum(lower, upper))
+        return np.where(is_low, lower, larger), np.where(is_low, larger, upper)
 
     def _is_outside(self, x: Floats) -> NDArray[np.bool_]:
         least, greatest = self.support()

@@ -28,19 +28,28 @@ class PassageTime(ContinuousLaw):
     level: DiscreteLaw
 
     @functools.cached_property
-    def _weights(self) -> tuple[Floats, Floats, Floats]:
-        """For each present level: the logs of the rate of the event, its being past, and ahead."""
-        levels = np.arange(self.level.values[-1] + 2)
-        ahead, past = self.level._log_cdf_and_sf(levels)
-        return self.level._look_up(levels)[0] + log_of(self.chain.rates(levels)), past, ahead
+    def _log_chances(self) -> Floats:
+        """The log probability that `level` is 0, 1, ..., up to one beyond its greatest value."""
+        first, last = int(self.level.values[0]), int(self.level.values[-1])
+        log_chances = np.full(last + 2, -np.inf)
+        log_chances[first:-1] = self.level.log_probabilities
+        return log_chances
+
+    @functools.cached_property
+    def _past_and_ahead(self) -> tuple[Floats, Floats]:
+        """The log probabilities that `level` is above each present level, and that it is not."""
+        above = np.logaddexp.accumulate(self._log_chances[::-1])[-2::-1]
+        return above.copy(), np.logaddexp.accumulate(self._log_chances)
 
     def _log_density(self, x: Floats) -> Floats:
-        return self.chain.log_expectations(self._weights[0], x)
+        rates = self.chain.rates(np.arange(len(self._log_chances), dtype=float))
+        return self.chain.log_expectations(self._log_chances + log_of(rates), x)
 
     def _log_tails(self, x: Floats) -> tuple[Floats, Floats]:
-        lower = self.chain.log_expectations(self._weights[1], x)
-        upper, is_small = log_complement(lower), lower > math.log(0.9)
-        upper[is_small] = self.chain.log_expectations(self._weights[2], x[is_small])
+        past, ahead = self._past_and_ahead
+        lower = self.chain.log_expectations(past, x)
+        upper, is_small = log_complement(lower), lower > math.log(0.99)
+        upper[is_small] = self.chain.log_expectations(ahead, x[is_small])
         return lower, upper
 
     @functools.cached_property

@@ -25,6 +25,12 @@ def log_choose(total: int, chosen: int) -> float:
     return log_rising(total - fewer + 1, fewer) - math.lgamma(fewer + 1)
 
 
+def log_choices(total: int, most: int | None = None) -> Floats:
+    """Return the same for choosing 0, 1, ..., up to `most` or the total."""
+    before = np.arange(float(total if most is None else min(total, most)))
+    return running_sum(np.log((total - before) / (before + 1)))
+
+
 def log_factorials(numbers: Integers) -> float:
     """Return the log of the product of the numbers' factorials."""
     return math.fsum(math.lgamma(number + 1) for number in numbers.tolist())
