@@ -1,8 +1,11 @@
-"""The engine that evaluates closed forms from a spec."""
+"""The engine that evaluates `coalkit.theory` from a spec."""
 
 from coalkit import Registry, hookimpl
+from coalkit_plugins.theory.engine import Theory
+
+__all__ = ["Theory"]
 
 
 @hookimpl
 def coalkit_register(registry: Registry) -> None:
-    """Register the engine."""
+    registry.add("theory", Theory)
