@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from coalkit.formats.source import DataSource
 
 _BARE_COUNTS = re.compile(r"\d+([ \t,;]+\d+)+[\s,;]*|(\d+ *\n\s*)+\d+\s*")
+# Formats that are not read, whose lines could pass for the rows of a table.
+_FOREIGN = re.compile(r"CLUSTAL|MUSCLE \(|(?i:#mega\b)|# STOCKHOLM|LOCUS +\S+ +\d+ bp")
 
 
 @attrs.frozen(kw_only=True)
@@ -26,7 +28,7 @@ class Spreadsheet(Reader):
 
     def recognizes(self, head: str) -> bool:
         is_table = re.search(r"\S[\t,;| ]+\S", head) or _BARE_COUNTS.fullmatch(head)
-        return "\0" not in head and bool(is_table)
+        return "\0" not in head and bool(is_table) and not _FOREIGN.match(head)
 
     def read(self, file: DataFile, source: "DataSource") -> Any:
         if _BARE_COUNTS.fullmatch(file.head()):

@@ -157,6 +157,8 @@ def test_bad_side_tables(tmp_path, key, text, message):
         ("hap,n,5,9\nH1,1.23E+03,A,C\nH2,1,.,T\n", ":2: n is '1.23E"),
         ("id,L,M\nx,10,5\ny,11.5,5\n", ":3: L is '11.5'"),
         ("Dear reader,\nthis is a letter, no more\n", "no known format"),
+        ("CLUSTAL W\n\nx1 ACGTAC 6\nx2 ACGTAT 6\n", "the format is none of fasta"),
+        ("#mega\n!Title x;\n#a\nACGT\n#b\nACGA\n", "the format is none of fasta"),
         ("2\tACG\n1\tATG\n", "may be names or counts"),
         (b"PK\x03\x04\x00\x00 a workbook", "Save it as CSV"),
     ],
