@@ -7,6 +7,7 @@ from coalkit_plugins.mcmc.sweeps.mutation_positions import MutationPositions
 from coalkit_plugins.mcmc.sweeps.node_heights import NodeHeights
 from coalkit_plugins.mcmc.sweeps.node_remap import NodeRemap
 from coalkit_plugins.mcmc.sweeps.regraft import Regraft
+from coalkit_plugins.mcmc.sweeps.reroot import Reroot
 from coalkit_plugins.mcmc.sweeps.scale_walks import (
     ScaleWithTheta,
     WalkAtFixedHeights,
@@ -25,6 +26,7 @@ __all__ = [
     "NodeRemap",
     "ParameterWalk",
     "Regraft",
+    "Reroot",
     "ScaleWithTheta",
     "Shuffle",
     "SiteRemap",
@@ -40,6 +42,7 @@ __all__ = [
 def coalkit_register(registry: Registry) -> None:
     registry.add("mcmc", MCMC, default=True)
     registry.add("regraft", Regraft)
+    registry.add("reroot", Reroot)
     registry.add("node_remap", NodeRemap)
     registry.add("site_remap", SiteRemap)
     registry.add("substitution_walk", SubstitutionWalk)

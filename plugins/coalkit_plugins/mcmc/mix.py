@@ -11,6 +11,7 @@ from coalkit_plugins.mcmc.sweeps.mutation_positions import MutationPositions
 from coalkit_plugins.mcmc.sweeps.node_heights import NodeHeights
 from coalkit_plugins.mcmc.sweeps.node_remap import NodeRemap
 from coalkit_plugins.mcmc.sweeps.regraft import Regraft
+from coalkit_plugins.mcmc.sweeps.reroot import Reroot
 from coalkit_plugins.mcmc.sweeps.scale_walks import (
     ScaleWithTheta,
     WalkAtFixedHeights,
@@ -68,7 +69,9 @@ def _sweeps(model: Model, met: set[Need]) -> list[Proposal]:
         NodeRemap(),
         SiteRemap(weight=0.2),
         SubstitutionWalk(weight=0.5, steps=2 * _count_parameters(model, SUBSTITUTION)),
+        Reroot(),
         NodeHeights(),
+        Reroot(),
         MutationPositions(),
         Shuffle(),
         *walks,
