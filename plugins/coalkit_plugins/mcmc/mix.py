@@ -69,6 +69,8 @@ def _sweeps(model: Model, met: set[Need]) -> list[Proposal]:
         NodeRemap(),
         SiteRemap(weight=0.2),
         SubstitutionWalk(weight=0.5, steps=2 * _count_parameters(model, SUBSTITUTION)),
+        # The top of the genealogy is cheap to move, and decides the TMRCA.
+        *[Reroot(), NodeHeights(levels=3)] * 2,
         Reroot(),
         NodeHeights(),
         Reroot(),

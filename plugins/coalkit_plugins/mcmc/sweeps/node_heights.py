@@ -4,7 +4,7 @@ import math
 
 import attrs
 
-from coalkit import Need, Proposal
+from coalkit import Need, Proposal, setting
 from coalkit import kernels as k
 from coalkit.kernels import ChainState, Record, array, kernel
 
@@ -17,9 +17,8 @@ _REFLECTION_JITTER, _STEP_JITTER = 0.3, 0.7
 
 
 class _Workspace(Record):
-    depth_parity = array(int, "num_nodes")
     #: The nodes of even and of odd depth, and how many there are of each.
-    batch = array(int, 2, "num_joins")
+    batch = array(int, 2, "num_tips")
     batch_size = array(int, 2)
     height = array(float, "num_joins")
     hastings = array(float, "num_joins")
@@ -38,8 +37,11 @@ class NodeHeights(Proposal):
     needs = frozenset({Need.TIME_CHANGED_KINGMAN})
     workspace = _Workspace
 
+    levels: int = setting(
+        lower=0, default=0, help="Move only this many levels from the root down; 0 for all."
+    )
+
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
-        k.update_order(state)
         k.update_rates(state)
         k.update_intensities(state)
         luck = state.rng.random()
@@ -47,7 +49,7 @@ class NodeHeights(Proposal):
             _WIDE_STEP if luck < _STEP_SHARE / 2 else _STEP if luck < _STEP_SHARE else _REFLECTION
         )
         # Depths of one parity are never neighbours, so the demography can take them as one array.
-        _split_by_depth(state, work)
+        _split_by_depth(state, work, self.levels)
         for parity in range(2):
             count = work.batch_size[parity]
             for index in range(count):
@@ -62,15 +64,18 @@ class NodeHeights(Proposal):
 
 
 @kernel
-def _split_by_depth(state: ChainState, work: _Workspace) -> None:
-    work.depth_parity[state.root] = work.batch_size[0] = work.batch_size[1] = 0
-    for rank in range(state.num_joins - 1, -1, -1):
-        node = state.order[rank]
-        parity = work.depth_parity[node]
-        work.batch[parity, work.batch_size[parity]] = node
-        work.batch_size[parity] += 1
-        for side in range(2):
-            work.depth_parity[state.children[node, side]] = 1 - parity
+def _split_by_depth(state: ChainState, work: _Workspace, levels: int) -> None:
+    work.batch[0, 0], work.batch_size[0], work.batch_size[1] = state.root, 1, 0
+    depth, first = 0, 0
+    while first < work.batch_size[depth % 2] and depth + 1 != levels:
+        level, below = work.batch[depth % 2], work.batch[1 - depth % 2]
+        first_below = count = work.batch_size[1 - depth % 2]
+        for index in range(first, work.batch_size[depth % 2]):
+            for side in range(2):
+                below[count] = state.children[level[index], side]
+                count += below[count] >= state.num_tips
+        work.batch_size[1 - depth % 2] = count
+        depth, first = depth + 1, first_below
 
 
 @kernel

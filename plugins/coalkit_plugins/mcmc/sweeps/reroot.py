@@ -75,7 +75,11 @@ def _pass_root_down(state: ChainState, source: int, target: int) -> None:
     """Give the root the sequence at the source's foot, and the target its mutations in reverse."""
     while state.first_mutation[source] != NONE:
         mutation = state.first_mutation[source]
-        site, old, new = state.mutation_site[mutation], state.old_state[mutation], state.new_state[mutation]
+        site, old, new = (
+            state.mutation_site[mutation],
+            state.old_state[mutation],
+            state.new_state[mutation],
+        )
         position = state.position[mutation]
         k.remove_mutation(state, source, NONE, mutation)
         k.add_mutation(state, target, site, new, old, 1 - position)
