@@ -23,12 +23,16 @@ lint: $(INSTALLED)
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# The joint-distribution checks at 25 times their usual size, and the coverage of 95% intervals.
+# The joint-distribution checks at 25 times their usual size, and intervals and P values on simulations.
 calibrate: $(INSTALLED)
 	COALKIT_REPLICATES=5000000 $(BIN)/pytest tests/mcmc/test_joint_distribution.py
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.p_value_calibration
 
 # Needs BEAST: see benchmarks/README.md.
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.against_beast --workloads small medium --seeds 21 22
 	$(BIN)/python -m benchmarks.against_beast --workloads large --seeds 21 --skip-beast
+	$(BIN)/python -m benchmarks.start_up
+	$(BIN)/python -m benchmarks.statistics_speed
+	$(BIN)/python -m benchmarks.theory.whole_laws

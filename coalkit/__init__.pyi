@@ -69,6 +69,7 @@ from .registry import default_component as default_component
 from .registry import hookimpl as hookimpl
 from .registry import installed as installed
 from .report.numbers import rounded as rounded
+from .results.clades import Clades as Clades
 from .results.diagnostics import QUANTILES as QUANTILES
 from .results.diagnostics import Estimate as Estimate
 from .results.diagnostics import estimate_all as estimate_all

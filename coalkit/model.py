@@ -17,9 +17,12 @@ from coalkit.parameters.paths import leaves, replace
 from coalkit.parameters.units import Units
 from coalkit.registry import default_component
 
+THETA_PATHS = ("mutation.theta", "mutation.theta_per_site")
 _PARTS = ("demography", "mutation", "genealogy")
 # Engines report these, so a parameter of the same name is told apart by its path.
 _RESERVED_NAMES = (
+    "theta",
+    "theta_per_site",
     "tmrca",
     "tmrca_substitutions",
     "total_length",
@@ -76,15 +79,12 @@ class Model:
         ]
         names = [domain.name or leaf.field.name for leaf, domain in found]
         uses = Counter([*names, *_RESERVED_NAMES])
-        return tuple(
-            Unknown(
-                leaf.path,
-                name if uses[name] == 1 else leaf.path.replace(".", "_"),
-                leaf.value,
-                domain,
-            )
-            for name, (leaf, domain) in zip(names, found, strict=True)
-        )
+        unknowns = []
+        for name, (leaf, domain) in zip(names, found, strict=True):
+            is_clear = uses[name] == 1 or leaf.path in THETA_PATHS
+            name = name if is_clear else leaf.path.replace(".", "_")
+            unknowns.append(Unknown(leaf.path, name, leaf.value, domain))
+        return tuple(unknowns)
 
     def at(self, values: Mapping[str, Any]) -> Self:
         """Return a copy with values at dotted paths, as in `at({"mutation.kappa": 10})`."""

@@ -18,8 +18,9 @@ from coalkit.formats.source import DataSource
 from coalkit.parameters.fields import domain_of
 from coalkit.parameters.units import Units
 from coalkit.registry import installed
-from coalkit.spec.shapes import Record, unbuild
+from coalkit.spec.shapes import Record
 from coalkit.spec.spec import Spec
+from coalkit.spec.unbuilding import unbuild
 
 # Parts of a spec that have keys but are not plugins.
 _SECTIONS = {"spec": Spec, "data": DataSource, "units": Units}

@@ -10,8 +10,10 @@ from rich.text import Text
 from coalkit.cli.terminal import complain, output, plain
 from coalkit.report.numbers import EstimateText, cell
 from coalkit.results.result import Result
+from coalkit.results.result import Table as ResultTable
 
 _MOST_PARTS = 12
+_MOST_ROWS = 40
 
 
 def show_outcome(result: Result, folder: Path) -> None:
@@ -34,7 +36,7 @@ def show_warnings(result: Result) -> None:
 
 def _show_numbers(result: Result) -> None:
     for table in result.tables.values():
-        if table.shown_in == "terminal":
+        if table.shown_in == "terminal" or _is_all_there_is(table, result):
             for piece in _fitted(table.columns, table.rows):
                 output.print(piece)
             output.print(plain(table.caption, "dim"), soft_wrap=True)
@@ -42,6 +44,12 @@ def _show_numbers(result: Result) -> None:
         output.print(_estimates(result))
     if result.verdict:
         output.print(plain(result.verdict, "green" if result.converged else "red"), soft_wrap=True)
+
+
+def _is_all_there_is(table: ResultTable, result: Result) -> bool:
+    """Return whether a short table is the run's whole answer, which then belongs on the screen."""
+    is_alone = len(result.tables) == 1 and not result.estimates and not result.parts
+    return is_alone and table.shown_in != "file" and len(table.rows) <= _MOST_ROWS
 
 
 def _fitted(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[Table]:

@@ -20,6 +20,13 @@ class Demography(Component):
 
     kind: ClassVar[str] = "demography"
 
+    def __init_subclass__(cls) -> None:
+        """A class that changes its parent's size does not inherit the parent's intensity."""
+        super().__init_subclass__()
+        for name in {"intensity", "inverse_intensity"} - set(vars(cls)):
+            if "relative_size" in vars(cls):
+                setattr(cls, name, getattr(Demography, name))
+
     @abc.abstractmethod
     def relative_size(self, time: Floats) -> Floats:
         """Return N(time) / N(0)."""

@@ -1,6 +1,7 @@
 """A method that turns a model and data into a result."""
 
 import abc
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import attrs
@@ -53,5 +54,8 @@ class InferenceEngine(Component):
         """Check the model and data, then infer. A seed is drawn and recorded if none is given."""
         from coalkit.execution.context import Execution
         from coalkit.execution.driver import drive
+        from coalkit.spec.shapes import Record
 
-        return drive(self, model, data, Execution.start(seed, workers, progress))
+        engine = Record(type(self)).build_at("engine", self, Path())
+        model = Record(type(model)).build(model, Path())
+        return drive(engine, model, data, Execution.start(seed, workers, progress))

@@ -20,6 +20,14 @@ class GenealogyGenerator(Component):
     #: Samplers then use its structure instead of `log_density`, and are wrong if the claim is.
     is_time_changed_kingman: ClassVar[bool] = False
 
+    def __init_subclass__(cls) -> None:
+        """A class that changes its parent's law does not inherit the claim to be Kingman's."""
+        super().__init_subclass__()
+        if {"sample", "log_density"} & set(vars(cls)) and "is_time_changed_kingman" not in vars(
+            cls
+        ):
+            cls.is_time_changed_kingman = False
+
     @abc.abstractmethod
     def sample(
         self, sample_size: int, demography: Demography, count: int, rng: np.random.Generator

@@ -1,4 +1,3 @@
-from .binding import group_of as group_of
 from .calls import ANCESTRY as ANCESTRY
 from .calls import INTENSITY as INTENSITY
 from .calls import INVERSE_INTENSITY as INVERSE_INTENSITY
@@ -61,6 +60,7 @@ from .tree import replace_child as replace_child
 from .tree import sibling as sibling
 from .tree import total_length as total_length
 from .tree import update_order as update_order
+from .unknowns import group_of as group_of
 from .walks import begin_walk as begin_walk
 from .walks import end_walk as end_walk
 from .walks import shift_parameter as shift_parameter

@@ -1,4 +1,4 @@
-"""Connect a model and its proposals to a chain's state."""
+"""Give a chain's state the addresses of its model's methods and of its proposals."""
 
 import functools
 import logging
@@ -10,14 +10,14 @@ import numpy as np
 from coalkit.data.genealogy import Genealogy
 from coalkit.interfaces.component import Component
 from coalkit.interfaces.proposal import Proposal
-from coalkit.kernels import calls, methods, walks
+from coalkit.kernels import calls, methods
 from coalkit.kernels.compiler.pointers import Callback
 from coalkit.kernels.compiler.records import Record
-from coalkit.kernels.state import NONE, ChainState
+from coalkit.kernels.state import ChainState
+from coalkit.kernels.unknowns import follower, spans
 from coalkit.model import Model, Unknown
-from coalkit.parameters.paths import replace
+from coalkit.parameters.paths import value_at
 
-_THETA_PATHS = ("mutation.theta", "mutation.theta_per_site")
 _ELEMENTWISE = (methods.each_element, methods.whole_array)
 _MODEL_METHODS = {
     calls.RELATIVE_SIZE: ("demography", "relative_size", _ELEMENTWISE),
@@ -27,32 +27,19 @@ _MODEL_METHODS = {
     calls.FREQUENCIES: ("mutation", "stationary_frequencies", (methods.of_nothing,)),
     calls.SITE_RATES: ("mutation.site_rates", "rates_and_weights", (methods.of_nothing,)),
 }
-_FIRST_STEP = 0.5
-
-
-def group_of(unknown: Unknown) -> int:
-    """Return THETA, ANCESTRY or SUBSTITUTION."""
-    if unknown.path in _THETA_PATHS:
-        return calls.THETA
-    return calls.SUBSTITUTION if unknown.path.startswith("mutation.") else calls.ANCESTRY
-
-
-def _at(holder: Any, path: str) -> Any:
-    for part in path.split("."):
-        holder = holder[int(part)] if isinstance(holder, tuple) else getattr(holder, part)
-    return holder
 
 
 class Binding:
-    """Fills in the state's parameters and functions, and keeps alive what they point to.
+    """Fills in the state's functions, and keeps alive what they point to.
 
     `model` has the priors, and `start` is the same model with a value for each unknown.
     """
 
     def __init__(self, model: Model, start: Model, proposals: Sequence[Proposal]) -> None:
-        self.start, self.unknowns, self.proposals = start, model.unknowns, proposals
+        self.model, self.start, self.proposals = model, start, proposals
+        self.unknowns = model.unknowns
         paths = dict.fromkeys(path for path, _, _ in _MODEL_METHODS.values())
-        self._fields = {path: methods.plain_fields(_at(start, path)) for path in paths}
+        self._fields = {path: methods.plain_fields(value_at(start, path)) for path in paths}
         ends = np.cumsum([fields.itemsize // 8 for fields in self._fields.values()]).tolist()
         self._offsets = dict(zip(paths, [0, *ends], strict=False))
         self.sizes = {
@@ -68,71 +55,27 @@ class Binding:
 
     def attach(self, state: ChainState) -> None:
         self.state = state
+        paths = (*self._fields, "genealogy")
+        self._latest = {path: follower(state, self.model, self.start, path) for path in paths}
         state.fields[:-1] = np.concatenate([each.view(float) for each in self._fields.values()])
-        state.theta_index, state.step_size[:] = NONE, 1.0
-        state.clock_rate = _at(self.start, "mutation").site_theta(state.num_sites) / 2
         state.is_kingman = self.start.genealogy.is_time_changed_kingman
-        first = 0
-        for number, unknown in enumerate(self.unknowns):
-            span = slice(first, first := first + len(unknown.element_names))
-            state.unknown_span[number] = span.start, span.stop
-            self._attach_parameters(unknown, span)
+        for number, (unknown, span) in enumerate(spans(self.model)):
+            state.field_index[span] = self._field_indices(unknown)
             self._attach_prior(calls.FIRST_PRIOR + number, unknown)
-        self._latest = {path: self._rebuilder(path) for path in (*self._fields, "genealogy")}
         for number, (path, name, adapters) in _MODEL_METHODS.items():
             self._attach_model_method(number, path, name, adapters)
         self._set_function(calls.GENEALOGY_DENSITY, None, 0, self._log_genealogy_density)
         for number, proposal in enumerate(self.proposals):
             self._attach_proposal(number, proposal)
 
-    def _attach_parameters(self, unknown: Unknown, span: slice) -> None:
-        state, prior = self.state, unknown.prior
-        state.parameters[span] = _at(self.start, unknown.path)
-        state.parameter_group[span] = group_of(unknown)
-        state.parameter_bounds[span] = prior.support
-        if group_of(unknown) == calls.THETA:
-            state.theta_index = span.start
-            state.clock_rate_per_theta = 0.5 / (state.num_sites if unknown.name == "theta" else 1)
-        draws = prior.sample(np.random.default_rng(0), 64).reshape(64, -1)
-        is_positive = prior.support[0] >= 0
-        state.parameter_scale[span] = walks.LOGARITHMIC if is_positive else walks.LINEAR
-        if draws.shape[1] > 1 and np.allclose(draws.sum(axis=1), 1):
-            state.parameter_scale[span] = walks.PROPORTION
-            state.parameter_scale[span.stop - 1] = walks.LAST_PROPORTION
-        spread = (np.log(np.maximum(draws, 1e-300)) if is_positive else draws).std(axis=0)
-        indices = np.arange(span.start, span.stop)
-        state.walk_shape[:, indices, indices] = (
-            np.minimum(spread, _FIRST_STEP) if is_positive else spread
-        )
+    def _field_indices(self, unknown: Unknown) -> Sequence[int]:
+        """Return where in `state.fields` the compiled methods read the unknown."""
         path, _, field = unknown.path.rpartition(".")
-        state.field_index[span] = len(state.fields) - 1
-        if path in self._fields:
-            offset = self._fields[path].dtype.fields[field][1] // 8  # type: ignore[index]
-            state.field_index[span] = self._offsets[path] + offset + indices - span.start
-
-    def _rebuilder(self, path: str) -> Callable[[], Any]:
-        """Return a function that gives the component at `path` with the chain's present values."""
-        component, state = _at(self.start, path), self.state
-        own = [
-            (unknown.path.removeprefix(f"{path}."), unknown.prior.size, start, end)
-            for unknown, (start, end) in zip(
-                self.unknowns, state.unknown_span.tolist(), strict=True
-            )
-            if unknown.path.startswith(f"{path}.")
-        ]
-        names = [name for name, _, _, _ in own]
-
-        @functools.lru_cache(maxsize=4)
-        def with_values(*values: Any) -> Any:
-            return replace(component, dict(zip(names, values, strict=True)))
-
-        def latest() -> Any:
-            values = state.parameters.tolist()
-            return with_values(
-                *(tuple(values[a:b]) if size else values[a] for _, size, a, b in own)
-            )
-
-        return latest
+        if path not in self._fields:
+            return [self.sizes["num_fields"] - 1]
+        layout: Any = self._fields[path].dtype.fields
+        first = self._offsets[path] + layout[field][1] // 8
+        return range(first, first + len(unknown.element_names))
 
     def _set_function(
         self, number: int, address: int | None, fields: int, in_python: Callable[[], float | None]
@@ -158,7 +101,7 @@ class Binding:
             results = np.ravel(getattr(latest(), name)())
             state.call_output[: len(results)] = results
 
-        address = methods.method_address(_at(self.start, path), name, adapters, state)
+        address = methods.method_address(value_at(self.start, path), name, adapters, state)
         fields = state.fields[self._offsets[path] :].ctypes.data
         self._set_function(
             number, address, fields, on_elements if adapters is _ELEMENTWISE else on_nothing

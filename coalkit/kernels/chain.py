@@ -16,6 +16,7 @@ from coalkit.kernels.loop import COLUMNS, fill_draws
 from coalkit.kernels.patterns import Patterns
 from coalkit.kernels.peeling import index_patterns
 from coalkit.kernels.state import NONE, ChainState, OutOfRoomError
+from coalkit.kernels.unknowns import lay_out
 from coalkit.model import Model
 from coalkit.typing import Floats, Integers
 
@@ -60,6 +61,7 @@ class Chain:
         state.first_mutation[:] = state.first_free_slot = NONE
         state.diameter = _diameter(mutation.rate_matrix())
         patterns.attach(state)
+        lay_out(state, model, start)
         self._binding.attach(state)
         self._set_genealogy(genealogy)
         self.call(_prepare)

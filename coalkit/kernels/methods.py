@@ -61,7 +61,8 @@ def of_nothing(self: Any, state: ChainState) -> float:
 def plain_fields(component: Component) -> np.ndarray:
     """Return the component's numbers, vectors and words, as one record with 8-byte alignment."""
     layout: list[Any] = []
-    for field in attrs.fields(type(component)):
+    # A field that the class derives is left out, since it would not follow the parameters.
+    for field in (each for each in attrs.fields(type(component)) if each.init):
         value = getattr(component, field.name)
         items = value if isinstance(value, tuple) else (value,)
         if items and all(isinstance(item, numbers.Real) for item in items):

@@ -47,6 +47,12 @@ def components(holder: Any) -> Iterator[Component]:
             yield from components(item)
 
 
+def value_at(holder: Any, path: str) -> Any:
+    for part in path.split("."):
+        holder = holder[int(part)] if isinstance(holder, tuple) else getattr(holder, part)
+    return holder
+
+
 def replace(holder: Holder, values: Mapping[str, Any]) -> Holder:
     """Return a copy of an attrs instance with new values at the given paths."""
     direct: dict[str, Any] = {}
@@ -58,9 +64,8 @@ def replace(holder: Holder, values: Mapping[str, Any]) -> Holder:
         else:
             direct[head] = value
     for head, inner in nested.items():
-        child = holder[int(head)] if isinstance(holder, tuple) else getattr(holder, head)
         try:
-            direct[head] = replace(child, inner)
+            direct[head] = replace(value_at(holder, head), inner)
         except SpecError as error:
             raise error.under(head) from None
     if isinstance(holder, tuple):

@@ -29,8 +29,8 @@ class Units(Component):
     Sequences say nothing about either, so a prior on one simply widens the converted results.
     """
 
-    mutation_rate_per_site_per_year: float | None = parameter(above=0, upper=1, default=None)
-    mutation_rate_per_site_per_generation: float | None = parameter(above=0, upper=1, default=None)
+    mutation_rate_per_site_per_year: float | None = parameter(above=0, default=None)
+    mutation_rate_per_site_per_generation: float | None = parameter(above=0, default=None)
     generation_years: float | None = parameter(
         above=0, default=None, help="Needed for N from a yearly rate, or years from the other."
     )
@@ -44,6 +44,11 @@ class Units(Component):
             raise SpecError(
                 "give exactly one of mutation_rate_per_site_per_year and "
                 "mutation_rate_per_site_per_generation."
+            )
+        rate = per_year or self.mutation_rate_per_site_per_generation
+        if isinstance(rate, int | float) and rate >= 1:
+            raise SpecError(
+                "a rate per site must be below 1. For 1% in a million years, give 1e-8."
             )
         if self.inheritance is not None and self.inheritance not in _COPIES_PER_INDIVIDUAL:
             raise SpecError(suggest(self.inheritance, _COPIES_PER_INDIVIDUAL), "inheritance")

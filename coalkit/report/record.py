@@ -7,8 +7,8 @@ from coalkit.interfaces.component import Citation
 from coalkit.interfaces.prior import Prior
 from coalkit.parameters.paths import components
 from coalkit.results.result import Result
-from coalkit.spec.shapes import unbuild
 from coalkit.spec.spec import Spec
+from coalkit.spec.unbuilding import unbuild
 
 _DIAGNOSTICS = Citation(
     "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, "

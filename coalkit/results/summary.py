@@ -14,7 +14,7 @@ from coalkit.results.result import Result
 from coalkit.spec.spec import Spec
 
 # The packages that can change a run's numbers.
-_PACKAGES = ("coalkit", "numpy", "scipy", "numba", "arviz-stats")
+_PACKAGES = ("coalkit", "numpy", "scipy", "numba")
 
 
 @functools.cache

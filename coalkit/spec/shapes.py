@@ -2,6 +2,8 @@
 
 import abc
 import inspect
+import math
+import numbers
 import types
 import typing
 from collections.abc import Mapping
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
 from coalkit.errors import SpecError, suggest
 from coalkit.interfaces.component import Component
@@ -52,13 +55,13 @@ class Number(Shape):
     domain: Domain
 
     def build(self, raw: Any, folder: Path) -> Any:
-        if isinstance(raw, bool) or not isinstance(raw, int | float):
+        if isinstance(raw, bool) or not isinstance(raw, numbers.Real):
             raise self.mismatch(raw)
         if isinstance(raw, int) and abs(raw) > 1e300:
             raise self.mismatch(raw)
         if self.whole and not float(raw).is_integer():
             raise self.mismatch(raw)
-        return int(raw) if self.whole else float(raw)
+        return math.floor(raw) if self.whole else float(raw)
 
     def schema(self) -> Schema:
         limits = {
@@ -120,7 +123,7 @@ class Items(Shape):
     def build(self, raw: Any, folder: Path) -> Any:
         if self.as_mapping and isinstance(raw, Mapping):
             return {key: self.item.build_at(key, each, folder) for key, each in raw.items()}
-        if self.as_list and isinstance(raw, list | tuple):
+        if self.as_list and isinstance(raw, list | tuple | np.ndarray):
             return tuple(self.item.build_at(key, each, folder) for key, each in enumerate(raw))
         raise self.mismatch(raw)
 
@@ -145,18 +148,19 @@ class Variable(Shape):
     domain: Domain
 
     def build(self, raw: Any, folder: Path) -> Any:
-        if isinstance(raw, Mapping) and "prior" in raw:
+        if isinstance(raw, Prior) or (isinstance(raw, Mapping) and "prior" in raw):
             if not self.domain.takes_prior:
                 raise SpecError("this setting cannot be inferred: give it a value, not a prior.")
             prior = Plugin(Prior.kind).build(raw, folder)
             if isinstance(self.plain, Number) != (prior.size is None):
                 raise SpecError(f"needs a prior for {self.plain.describe()}. Choose another prior.")
             return prior
+        raw = {"grid": raw.values} if isinstance(raw, Grid) else raw
         if isinstance(raw, Mapping) and set(raw) == {"grid"}:
             return Grid(Items(self.plain, True, False).build_at("grid", raw["grid"], folder))
         if isinstance(raw, str) and self.domain.words:
             return Choice(self.domain.words).build(raw, folder)
-        if isinstance(self.plain, Number) and not isinstance(raw, int | float):
+        if isinstance(self.plain, Number) and not isinstance(raw, numbers.Real):
             raise self.mismatch(raw)
         return self.plain.build(raw, folder)
 
@@ -237,7 +241,7 @@ class Record(Shape):
 
     def build(self, raw: Any, folder: Path) -> Any:
         if isinstance(raw, self.record_class):
-            return raw
+            return Record(type(raw))._recheck(raw)
         if not isinstance(raw, Mapping):
             raise self.mismatch(raw)
         fields = self.fields()
@@ -254,6 +258,15 @@ class Record(Shape):
             raise
         except ValueError as error:  # A plugin's own validator.
             raise SpecError(str(error)) from None
+
+    def _recheck(self, instance: Any) -> Any:
+        """Hold an object made in Python to the rules of a spec, whose short forms it may use."""
+        values = {
+            field.alias: shape.build_at(name, getattr(instance, name), Path())
+            for name, (field, shape) in self.fields().items()
+            if getattr(instance, name) is not field.default
+        }
+        return attrs.evolve(instance, **values)
 
     def schema(self) -> Schema:
         fields = self.fields()
@@ -281,7 +294,7 @@ class Plugin(Shape):
 
     def build(self, raw: Any, folder: Path) -> Any:
         if isinstance(raw, Component) and getattr(raw, "kind", None) == self.kind:
-            return raw
+            return Record(type(raw)).build(raw, folder)
         if not isinstance(raw, str | Mapping):
             raise self.mismatch(raw)
         fields = {self.name_key: raw} if isinstance(raw, str) else dict(raw)
@@ -349,26 +362,3 @@ def _shape_of(hint: Any, domain: Domain, may_vary: bool) -> Shape:
     if inspect.isclass(hint) and attrs.has(hint):
         return Plugin(hint.kind) if hasattr(hint, "kind") else Record(hint)
     return Anything()
-
-
-def unbuild(value: Any, domain: Domain | None = None) -> Any:
-    """Return what a spec would write for a value, with every field filled in."""
-    if isinstance(value, Grid):
-        return {"grid": [unbuild(point, domain) for point in value.values]}
-    if attrs.has(type(value)):
-        fields = {
-            field.name: unbuild(getattr(value, field.name), domain_of(field))
-            for field in attrs.fields(type(value))
-            if field.init and not (getattr(value, field.name) is None is field.default)
-        }
-        if hasattr(value, "kind"):
-            return {Plugin(value.kind).name_key: installed().name_of(type(value))} | fields
-        return fields
-    if isinstance(value, Mapping):
-        return {key: unbuild(each) for key, each in value.items()}
-    if isinstance(value, tuple | list):
-        items = [unbuild(each) for each in value]
-        return dict(zip(domain.labels, items, strict=True)) if domain and domain.labels else items
-    if isinstance(value, Path):
-        return str(value.resolve())
-    return value.tolist() if hasattr(value, "tolist") else value

@@ -18,7 +18,8 @@ from coalkit.parameters.fields import setting
 from coalkit.registry import default_component, installed
 from coalkit.results.result import Provenance, Result
 from coalkit.spec.document import Document
-from coalkit.spec.shapes import Plugin, Record, Schema, unbuild
+from coalkit.spec.shapes import Plugin, Record, Schema
+from coalkit.spec.unbuilding import unbuild
 
 _KEY_ORDER = ("format", "data", "demography", "mutation", "genealogy", "units", "engine", "seed")
 
@@ -32,7 +33,9 @@ class Spec(Model):
     engine: InferenceEngine = setting(
         default=default_component(InferenceEngine), help="The method of inference."
     )
-    seed: int | None = setting(lower=0, default=None, help="Drawn and recorded if not given.")
+    seed: int | None = setting(
+        lower=0, takes_grid=False, default=None, help="Drawn and recorded if not given."
+    )
 
     @classmethod
     def of(cls, provenance: Provenance) -> Self:

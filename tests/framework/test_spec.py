@@ -239,3 +239,21 @@ def test_the_schema_accepts_what_runs_and_refuses_what_does_not():
         {"demography": "nope"},
     ):
         assert not validator.is_valid(bad)
+
+
+def test_objects_made_in_python_keep_the_rules_and_the_short_forms_of_a_spec():
+    from coalkit_plugins.mcmc import MCMC
+    from coalkit_plugins.mutation import HKY, GammaRates
+
+    data = coalkit.read(CASES / "three_sequences.fasta")
+    model = coalkit.Model(demography="exponential_growth", mutation=HKY(site_rates="gamma"))
+    assert {"growth_rate", "gamma_shape"} < set(MCMC(max_draws=4).run(model, data).draws)
+    with pytest.raises(coalkit.SpecError, match=r"engine\.chains: expected a whole number"):
+        MCMC(chains=2.5).run(model, data)
+    with pytest.raises(coalkit.SpecError, match=r"site_rates\.discretization.*'median'"):
+        MCMC().run(
+            coalkit.Model(mutation=HKY(site_rates=GammaRates(discretization="medain"))), data
+        )
+    prior = coalkit.Exponential(mean=3)
+    spec = {"data": data.source, "mutation": {"kappa": prior}, "engine": {"max_draws": 4}}
+    assert coalkit.run(spec).provenance.model.mutation.kappa == prior

@@ -18,6 +18,7 @@ from coalkit_plugins.mcmc import (
     Regraft,
     ScaleWithTheta,
     Shuffle,
+    WalkAtFixedHeights,
 )
 from coalkit_plugins.mutation import F84, HKY, JC69, GammaRates
 
@@ -115,6 +116,19 @@ def test_units_convert_each_draw(sample):
     np.testing.assert_allclose(draws["growth_rate_per_year"], draws["growth_rate"] / copies / 20)
 
 
+def test_a_prior_on_the_mutation_rate_widens_only_the_years(sample):
+    """The spread of 2,000 or more normal draws is held to 7%: a false alarm in 100,000 seeds."""
+    rate = coalkit.LogNormal(log_mean=-16, log_sd=0.5)
+    model = coalkit.Model(units=coalkit.Units(mutation_rate_per_site_per_year=rate))
+    draws = MCMC().run(model, sample, seed=1).draws
+    assert np.log(draws["tmrca_substitutions"] / draws["tmrca_years"]).std() == pytest.approx(
+        0.5, rel=0.07
+    )
+    assert "population_size" not in draws
+    with pytest.raises(coalkit.SpecError, match="1e-8"):
+        coalkit.Units(mutation_rate_per_site_per_year=1.5)
+
+
 def test_a_grid_gives_a_result_for_each_point(sample):
     model = coalkit.Model(mutation=JC69(theta=coalkit.Grid([0.5, 20])))
     low, high = MCMC().run(model, sample, seed=1).parts.values()
@@ -125,7 +139,10 @@ def test_a_grid_gives_a_result_for_each_point(sample):
 def test_a_posterior_against_the_edge_of_its_prior_is_reported(sample):
     mutation = JC69(theta_per_site=coalkit.LogUniform(lower=1e-12, upper=1e-3))
     result = MCMC().run(coalkit.Model(mutation=mutation), sample, seed=1)
-    assert any("theta_per_site lies at the upper edge" in text for text in result.warnings)
+    assert any("theta_per_site piles up against the upper" in text for text in result.warnings)
+    wide = coalkit.Model(mutation=JC69(theta=coalkit.Uniform(lower=0, upper=1e4)))
+    assert MCMC().run(wide, sample, seed=1).warnings == ()
+    assert MCMC().run(coalkit.Model(demography=ExponentialGrowth()), sample, seed=1).warnings == ()
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -239,4 +256,73 @@ def test_variable_sites_need_a_length_and_frequencies():
         coalkit.run(WARD, settings=["data.length=null"])
     with pytest.raises(coalkit.SpecError, match=r"mutation\.frequencies: the data list only some"):
         coalkit.run(WARD, settings=["mutation.frequencies=empirical"])
+    with pytest.raises(coalkit.SpecError, match="at most 10,000,000 sites"):
+        coalkit.run(WARD, settings=["data.length=2e9"])
     assert "frequencies_G" in coalkit.run(WARD, settings=["mutation.frequencies=auto"]).estimates
+
+
+@attrs.frozen(kw_only=True)
+class DoubledGrowth(ExponentialGrowth):
+    """Changes its parent's size, derives a field, and has a parameter of a name that is taken."""
+
+    theta: float = 1.0
+    doubled: float = attrs.field(init=False, default=0.0)
+
+    def __attrs_post_init__(self):
+        if isinstance(self.growth_rate, float):
+            object.__setattr__(self, "doubled", 2 * self.growth_rate)
+
+    def relative_size(self, time):
+        return np.exp(-self.doubled * time)
+
+
+def test_a_subclass_is_taken_at_its_word():
+    """The chain's own table of the demography is compared with the closed form."""
+    prior = coalkit.Uniform(lower=1, upper=5)
+    model = coalkit.Model(
+        demography=DoubledGrowth(growth_rate=prior, theta=prior), mutation=JC69(theta=2)
+    )
+    assert [each.name for each in model.unknowns] == ["growth_rate", "demography_theta"]
+    chain = three_tip_chain(model, (WalkAtFixedHeights(), NodeHeights()))
+    rates = 2 * chain.advance(20).draws[:, 0]
+    state = chain.state
+    assert len(set(rates)) > 3
+    times = state.height[3:] / state.clock_rate
+    np.testing.assert_allclose(state.intensity[3:], np.expm1(rates[-1] * times) / rates[-1])
+
+
+def three_tip_chain(model, proposals):
+    data = coalkit.Alignment.from_sequences({"a": "AACGTN", "b": "GACGTA", "c": "GRCTTA"})
+    model, rng = model.adapted_to(data), np.random.default_rng(1)
+    return k.Chain(
+        model=model,
+        start=model.draw(rng),
+        genealogy=coalkit.Genealogy.from_parents(3, [3, 3, 4, 4, -1], [0, 0, 0, 0.1, 0.3]),
+        patterns=k.Patterns.of(data),
+        proposals=proposals,
+        rng=rng,
+    )
+
+
+@attrs.frozen(kw_only=True)
+class InPython(coalkit.Proposal):
+    """Runs another proposal's sweep as Python, with the kernels that it calls."""
+
+    inner: coalkit.Proposal
+
+    def sweep(self, state):
+        work = [self.inner.workspace(state.sizes)] if self.inner.workspace else []
+        self.inner.sweep(state, *work)
+
+
+def test_sweeps_give_the_same_draws_in_python_as_compiled():
+    theta = coalkit.Gamma(shape=5, mean=0.5)
+    model = coalkit.Model(
+        demography=ExponentialGrowth(growth_rate=theta),
+        mutation=HKY(theta_per_site=theta, site_rates=GammaRates()),
+    )
+    every = (each() for each in coalkit.installed().of_kind("proposal").values())
+    sweeps = [each for each in every if each.provides("sweep")]
+    compiled = three_tip_chain(model, sweeps).advance(15).draws
+    in_python = three_tip_chain(model, [InPython(inner=each) for each in sweeps]).advance(15).draws
+    np.testing.assert_allclose(in_python, compiled, rtol=1e-7)

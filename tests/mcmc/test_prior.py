@@ -119,13 +119,13 @@ def test_a_demography_in_plain_numpy_returns_its_prior():
 
 
 @attrs.frozen(kw_only=True)
-class Yule(coalkit.GenealogyGenerator):
+class Yule(Kingman):
     """While k lineages are left, two of them merge at `rate` times k."""
 
     rate: float = coalkit.parameter(above=0)
 
     def sample(self, sample_size, demography, count, rng):
-        drawn = Kingman().sample(sample_size, demography, count, rng)
+        drawn = super().sample(sample_size, demography, count, rng)
         waits = rng.exponential(
             1 / (self.rate * np.arange(sample_size, 1, -1)), (count, sample_size - 1)
         )

@@ -55,6 +55,8 @@ def _compile(function: Any, signature: Any, key: str) -> tuple[int, Any] | None:
                 dispatcher.compile(signature)
             (result,) = dispatcher.overloads.values()
             return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), dispatcher
+        except (OSError, MemoryError):
+            raise
         except Exception as error:  # numba has no one class for code that it does not support.
             reason.write_text(f"{type(error).__name__}: {error}", encoding="utf-8")
     logging.getLogger("coalkit").info("%s runs in Python. See %s.", function.__qualname__, reason)

@@ -29,6 +29,8 @@ from coalkit_plugins.mcmc.rounds import Rounds
 from coalkit_plugins.mcmc.start import Starter
 from coalkit_plugins.mcmc.trace import Trace
 
+MAX_SITES = 10_000_000
+
 
 @attrs.frozen(kw_only=True)
 class MCMC(InferenceEngine):
@@ -73,7 +75,12 @@ class MCMC(InferenceEngine):
 
     def refusal(self, model: Model, data: Any) -> str | None:
         if not isinstance(data, Alignment):
-            return "it needs aligned sequences. Name a file under data.path."
+            fix = (
+                "Name a file under data.path."
+                if data is None
+                else "These data are of another kind."
+            )
+            return f"it needs aligned sequences. {fix}"
         if data.sample_size < 2:
             return "it needs at least two sequences."
         if data.length is None:
@@ -81,6 +88,8 @@ class MCMC(InferenceEngine):
                 "the data list only variable sites, and the likelihood needs the invariant ones. "
                 "Give the number of sites surveyed as data.length (--length)."
             )
+        if data.length > MAX_SITES:
+            return f"it takes at most {MAX_SITES:,} sites. Check data.length, or use one locus."
         generator = model.genealogy
         if not (generator.is_time_changed_kingman or generator.provides("log_density")):
             return "the genealogy's law gives no log_density. Choose one that does."
@@ -192,16 +201,18 @@ def _mutation_refusal(mutation: Any, data: Alignment) -> str | None:
 
 
 def _prior_conflicts(model: Model, estimates: Mapping[str, Estimate]) -> Iterator[str]:
-    """Name each parameter whose posterior median is outside the central 99% of its prior."""
-    for unknown in model.unknowns:
-        if unknown.name in estimates:
-            draws = unknown.prior.sample(np.random.default_rng(0), 20_000)
-            share_below = (draws < estimates[unknown.name].quantiles[0.5]).mean()
-            if not 0.005 < share_below < 0.995:
-                edge = "lower" if share_below < 0.5 else "upper"
+    """Name each parameter whose posterior piles up against a limit that only its prior sets."""
+    for unknown in (each for each in model.unknowns if each.name in estimates):
+        quantiles, support = estimates[unknown.name].quantiles, unknown.prior.support
+        scale = np.log if support[0] > 0 else np.asarray
+        sides = zip(("lower", "upper"), support, unknown.domain.bounds, (0.975, 0.025), strict=True)
+        for side, limit, natural_limit, far_level in sides:
+            near, median, far = scale([limit, quantiles[0.5], quantiles[far_level]])
+            # Half of the draws lie this near the limit only if the density rises towards it.
+            if limit != natural_limit and abs(near - median) < abs(far - median) / 2:
                 yield (
-                    f"{unknown.name} lies at the {edge} edge of its prior, which may be holding "
-                    f"it back. Try a wider prior for {unknown.path}."
+                    f"{unknown.name} piles up against the {side} limit of its prior, {limit:g}, "
+                    f"which may be holding it back. Try a wider prior for {unknown.path}."
                 )
 
 

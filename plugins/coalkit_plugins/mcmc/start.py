@@ -64,14 +64,12 @@ class Starter:
         values = {}
         for unknown in self.model.unknowns:
             draws = unknown.prior.sample(rng, 64)
-            draws = (
-                draws[np.isfinite(draws) & (draws > unknown.prior.support[0])]
-                if draws.ndim == 1
-                else draws
-            )
-            if draws.ndim == 1:
-                draws = np.sort(draws)[len(draws) // 10 : len(draws) - len(draws) // 10]
-            values[unknown.path] = rng.choice(draws).tolist()
+            if unknown.prior.size:
+                value = (draws[0] + draws.mean(axis=0)) / 2
+            else:
+                draws = np.sort(draws[np.isfinite(draws) & (draws > unknown.prior.support[0])])
+                value = rng.choice(draws[len(draws) // 10 : len(draws) - len(draws) // 10])
+            values[unknown.path] = value.tolist()
         return self.model.at(values)
 
     def _with_fitting_theta(

@@ -14,9 +14,9 @@ _ABOVE, _CENTRE = 2, 3
 
 class _Workspace(Record):
     #: The states round the node, at the sites in `mutated_sites`.
-    states = array(int, "num_sites", 4)
+    states = array(int, "num_sites", 4, saved=False)
     is_mutated = array(bool, "num_sites")
-    mutated_sites = array(int, "num_sites")
+    mutated_sites = array(int, "num_sites", saved=False)
     num_mutated = Scalar(int)
     weights = array(float, "num_states")
     has_transitions = Scalar(bool)

@@ -14,11 +14,11 @@ _NEGLIGIBLE_LOG_WEIGHT = -40.0
 
 class _Workspace(Record):
     #: The subtree's state at the sites in `noted_sites`. At the others it is the root's.
-    subtree_state = array(int, "num_sites")
+    subtree_state = array(int, "num_sites", saved=False)
     is_noted = array(bool, "num_sites")
-    noted_sites = array(int, "num_sites")
+    noted_sites = array(int, "num_sites", saved=False)
     num_noted = Scalar(int)
-    joint_state = array(int, "num_sites")
+    joint_state = array(int, "num_sites", saved=False)
     log_chance = array(float, "num_categories", "num_states", "num_states")
     #: For each branch, relative to the root: the log chance of reaching the subtree's sequence,
     #: and the number of sites that differ from it and also mutate elsewhere.
@@ -91,7 +91,8 @@ def _regraft(
     _note_subtree(state, work, node)
     _tabulate_chances(state, work, node)
     _walk_down(state, work, node)
-    target = _choose(state, work, k.sibling(state, node), num_conflicts, plain_chance)
+    _weigh_candidates(work, k.sibling(state, node), num_conflicts, plain_chance)
+    target = _choose(state, work, k.sibling(state, node))
     if target != k.sibling(state, node):
         k.clear_branch(state, node)
         _move(state, node, target)
@@ -195,9 +196,9 @@ def _score_mutations(state: ChainState, work: _Workspace, node: int, branch: int
 
 
 @kernel
-def _choose(
-    state: ChainState, work: _Workspace, present: int, num_conflicts: int, plain_chance: float
-) -> int:
+def _weigh_candidates(
+    work: _Workspace, present: int, num_conflicts: int, plain_chance: float
+) -> None:
     best = work.log_fit[present]
     for index in range(work.num_candidates):
         best = max(best, work.log_fit[work.candidates[index]])
@@ -209,7 +210,11 @@ def _choose(
         work.weights[index] = weight * (
             plain_chance if work.num_conflicts[branch] == conflict_free else 1.0
         )
-    # Leaving out the present type, and correcting for that, moves more often (Liu, 1996).
+
+
+@kernel
+def _choose(state: ChainState, work: _Workspace, present: int) -> int:
+    """Leaving out the present type, and correcting for that, moves more often (Liu, 1996)."""
     present_weight = _remove_type(work, work.lineage_type[present])
     elsewhere = 0.0
     for index in range(work.num_candidates):

@@ -14,14 +14,12 @@ class SiteRemap(Proposal):
     A site that is taken for its mutations keeps the new draw only if that has two or more too.
     """
 
-    share: float = setting(
-        above=0, upper=1, default=0.02, help="The share of sites taken whatever they hold."
-    )
+    extra_sites: float = setting(above=0, default=10.0, help="How many are taken at random.")
 
     def sweep(self, state: ChainState) -> None:
         for site in range(state.num_sites):
             state.site_minimum[site] = 2 if state.site_count[site] >= 2 else NONE
-        reach = self.share + 1 / state.num_sites
+        reach = self.extra_sites / state.num_sites
         site = k.next_reached(state, -1, state.num_sites, reach)
         while site < state.num_sites:
             state.site_minimum[site] = 0

@@ -15,8 +15,8 @@ class _Workspace(Record):
     total_length = Scalar(float)
     num_changes = array(int, "num_states", "num_states")
     #: For each mutated site, the length of genealogy that it spends in each state.
-    length_in_state = array(float, "num_sites", "num_states")
-    mutated_sites = array(int, "num_sites")
+    length_in_state = array(float, "num_sites", "num_states", saved=False)
+    mutated_sites = array(int, "num_sites", saved=False)
     num_mutated = Scalar(int)
     #: Sites by their root state: those that have mutated, and the listed ones that have not.
     num_mutated_roots = array(int, "num_states")

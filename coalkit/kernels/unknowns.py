@@ -1,0 +1,76 @@
+"""Lay a model's unknowns out as the chain's parameters, and read components back from them."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from coalkit.kernels import calls, walks
+from coalkit.kernels.state import NONE, ChainState
+from coalkit.model import THETA_PATHS, Model, Unknown
+from coalkit.parameters.paths import replace, value_at
+
+_LONGEST_FIRST_LOG_STEP = 0.5
+
+
+def group_of(unknown: Unknown) -> int:
+    """Return THETA, ANCESTRY or SUBSTITUTION."""
+    if unknown.path in THETA_PATHS:
+        return calls.THETA
+    return calls.SUBSTITUTION if unknown.path.startswith("mutation.") else calls.ANCESTRY
+
+
+def spans(model: Model) -> list[tuple[Unknown, slice]]:
+    """Return each unknown with its place among the parameters."""
+    unknowns = model.unknowns
+    edges = np.cumsum([0, *(len(each.element_names) for each in unknowns)]).tolist()
+    return [(each, slice(*edges[index : index + 2])) for index, each in enumerate(unknowns)]
+
+
+def lay_out(state: ChainState, model: Model, start: Model) -> None:
+    """Fill in the parameters from `start`, and what the priors of `model` say about them."""
+    state.theta_index, state.step_size[:] = NONE, 1.0
+    state.clock_rate = value_at(start, "mutation").site_theta(state.num_sites) / 2
+    for number, (unknown, span) in enumerate(spans(model)):
+        state.unknown_span[number] = span.start, span.stop
+        state.parameters[span] = value_at(start, unknown.path)
+        state.parameter_group[span] = group_of(unknown)
+        state.parameter_bounds[span] = unknown.prior.support
+        _choose_scale(state, unknown, span)
+        if group_of(unknown) == calls.THETA:
+            state.theta_index = span.start
+            state.clock_rate_per_theta = 0.5 / (state.num_sites if unknown.name == "theta" else 1)
+
+
+def _choose_scale(state: ChainState, unknown: Unknown, span: slice) -> None:
+    """Set the scale that the unknown walks on, and its first steps, from draws of its prior."""
+    draws = unknown.prior.sample(np.random.default_rng(0), 64).reshape(64, -1)
+    state.parameter_scale[span], steps = walks.LINEAR, draws.std(axis=0)
+    if unknown.prior.support[0] >= 0:
+        state.parameter_scale[span] = walks.LOGARITHMIC
+        steps = np.minimum(np.log(np.maximum(draws, 1e-300)).std(axis=0), _LONGEST_FIRST_LOG_STEP)
+    if draws.shape[1] > 1 and np.allclose(draws.sum(axis=1), 1):
+        state.parameter_scale[span] = walks.PROPORTION
+        state.parameter_scale[span.stop - 1] = walks.LAST_PROPORTION
+    indices = np.arange(span.start, span.stop)
+    state.walk_shape[:, indices, indices] = steps
+
+
+def follower(state: ChainState, model: Model, start: Model, path: str) -> Callable[[], Any]:
+    """Return a function that gives the component at `path` with the chain's present values."""
+    own = {
+        unknown.path.removeprefix(f"{path}."): span if unknown.prior.size else span.start
+        for unknown, span in spans(model)
+        if unknown.path.startswith(f"{path}.")
+    }
+
+    @functools.lru_cache(maxsize=4)
+    def with_values(*values: Any) -> Any:
+        return replace(value_at(start, path), dict(zip(own, values, strict=True)))
+
+    def latest() -> Any:
+        parameters = tuple(state.parameters.tolist())
+        return with_values(*(parameters[place] for place in own.values()))
+
+    return latest
