@@ -3,6 +3,7 @@
 from coalkit.formats.arlequin import Arlequin
 from coalkit.formats.fasta import Fasta
 from coalkit.formats.genetree import Genetree
+from coalkit.formats.mega import Mega
 from coalkit.formats.ms import Ms
 from coalkit.formats.nexus import Nexus
 from coalkit.formats.phylip import Phylip
@@ -16,6 +17,7 @@ from coalkit.registry import Registry, hookimpl
 def coalkit_register(registry: Registry) -> None:
     registry.add("fasta", Fasta)
     registry.add("nexus", Nexus)
+    registry.add("mega", Mega)
     registry.add("vcf", Vcf)
     registry.add("bcf", Bcf)
     registry.add("tskit", TreeSequence)

@@ -23,7 +23,7 @@ from coalkit.formats.spreadsheet import (
 _LOCUS = re.compile(r"locus|loci|marker|gene")
 _REPEATS = re.compile(r"((number|num|no) (of )?)?repeats?( count| number)?")
 _COPY = re.compile(r"(.+?)(?:[._ -][12ab]|(?<=\d)[ab])", re.IGNORECASE)
-_NOT_TYPED = {*ABSENT, "0", "00", "000", "-1", "-9", "."}
+_NO_REPEATS = {*ABSENT, "0", "00", "000", "-1", "-9", "."}
 #: For each row, the cell of each of its gene copies.
 Genotypes = Sequence[Sequence[str]]
 
@@ -83,9 +83,10 @@ def typed_loci(
 ) -> Collection:
     """Return each locus as a sample of the gene copies typed there. `rows` has names and lines."""
     members: dict[str, GeneCopies] = {}
+    not_typed = _NO_REPEATS if are_repeats else {"?"}  # 0 is as good a name for an allele as any.
     for locus, genotypes in loci.items():
         copies = [(row, cell) for row, cells in enumerate(genotypes) for cell in cells]
-        typed = [(row, cell) for row, cell in copies if cell not in _NOT_TYPED]
+        typed = [(row, cell) for row, cell in copies if cell not in not_typed]
         owners = np.array([row for row, _ in typed], int)
         own_counts = {name: each[owners] for name, each in counts.items()}
         if sum(each.sum() for each in own_counts.values()) < 2:
@@ -169,6 +170,9 @@ def _repeats(file: DataFile, locus: str, cell: str, line: int) -> int:
     number = whole_number(cell)
     if number is None:
         problem = f"{locus} is {cell!r}. Write a whole number of repeats, or NA if it is unknown."
+        raise file.error(problem, line)
+    if number >= 1000:
+        problem = f"{locus} is {cell}, too many repeats. Write two alleles with a slash, as 12/14."
         raise file.error(problem, line)
     return number
 

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from coalkit.formats.source import DataSource
 
 _SETTING = re.compile(r"""(\w+)\s*=\s*(extern\s+)?("[^"]*"|'[^']*'|\{|[^\s{]*)""", re.IGNORECASE)
+_BASE_OF_DIGIT = str.maketrans("0123", "ACGT")
+# fastsimcoal writes unlinked loci end to end, and says so only in this comment.
+_NUM_CONTIGS = re.compile(r"#Number of independent chromosomes: *(\d{1,6})")
 _Lines = list[tuple[int, str]]
 
 
@@ -198,12 +201,16 @@ def _sequences(
     separator = profile.get("locusseparator", "")
     symbols = {profile.get("missingdata", "?"): "?", separator: None}
     table = str.maketrans({symbol: x for symbol, x in symbols.items() if len(symbol) == 1})
-    texts = ("".join(text.split()).translate(table) for entry in entries for text in entry.texts)
+    texts = ["".join(text.split()).translate(table) for entry in entries for text in entry.texts]
+    if not source.alphabet and any("2" in x or "3" in x for x in texts if not x.strip("0123?-")):
+        texts = [text.translate(_BASE_OF_DIGIT) for text in texts]
     records = map(Record, numbered(labels), texts, (entries[owner].line for owner in owners))
     place = haplotypes.file if len(haplotypes.lines) == len(entries) else file
+    unlinked = _NUM_CONTIGS.search(file.head())
     types = attrs.evolve(
         as_whole_locus(align(place, list(records), source.alphabet)),
         labels=tuple(labels),
+        contigs=tuple(str(index + 1) for index in range(int(unlinked[1]) if unlinked else 0)),
         phased=not is_diploid or profile.get("gameticphase", "1") != "0",
     )
     by_copy = {name: each[owners] for name, each in counts.items()}

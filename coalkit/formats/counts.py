@@ -10,7 +10,7 @@ import numpy as np
 from coalkit.data.alignment import Alignment
 from coalkit.data.gene_copies import GeneCopies, group_rows
 from coalkit.formats.file import DataFile
-from coalkit.formats.spreadsheet import COUNT, POPULATION, TOTAL, Column
+from coalkit.formats.spreadsheet import COUNT, POPULATION, TOTAL, Column, without_field_notes
 from coalkit.typing import Integers
 
 Sample = TypeVar("Sample", bound=GeneCopies)
@@ -24,6 +24,7 @@ def counts_in(columns: Sequence[Column]) -> Counts | None:
     There is one column of counts, perhaps beside one of populations, or a column for each
     population.
     """
+    columns = without_field_notes(columns)
     numeric = [each for each in columns if each.is_numeric or each.is_headed(COUNT)]
     numeric = [each for each in numeric if not each.is_shares] or numeric
     totals = [each for each in numeric if each.is_headed(COUNT) or each.is_headed(TOTAL)]
@@ -31,6 +32,11 @@ def counts_in(columns: Sequence[Column]) -> Counts | None:
     others = [each for each in numeric if each not in totals and each is not places]
     if others and not places:
         by_population = {each.heading: each.counts(blank_is_zero=True) for each in others}
+        if not totals and len(by_population) < len(others):
+            problem = (
+                "columns of counts have the same heading, or none. Head each by its population."
+            )
+            raise others[0].file.error(problem)
         if not totals or np.array_equal(sum(by_population.values()), totals[0].counts()):
             return by_population if len(others) > 1 else {"": others[0].counts()}
         if totals[0].is_headed(TOTAL):

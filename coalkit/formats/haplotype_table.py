@@ -25,7 +25,11 @@ _TYPOGRAPHY = str.maketrans({"·": ".", "•": ".", "–": "-", "—": "-", "−
 
 def site_columns(columns: Sequence[Column]) -> list[Column]:
     """Return the columns that hold one site each, or a run of sites."""
-    return [each for each in columns if _holds_sites(each)]
+    sites = [each for each in columns if _holds_sites(each)]
+    if sum(bool(_POSITION.fullmatch(each.heading)) for each in sites) < 2:
+        return sites
+    # Beside numbered sites, a column of letters under a word is a haplogroup or a clade.
+    return [each for each in sites if not re.fullmatch(r"\D+", each.heading)]
 
 
 def read_haplotypes(file: DataFile, columns: Sequence[Column], source: "DataSource") -> Alignment:

@@ -4,7 +4,7 @@ The matrix is read a line at a time, since an object for each base takes minutes
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
@@ -13,8 +13,8 @@ import numpy as np
 from coalkit.data.alignment import DNA, Alignment
 from coalkit.formats.counts import expand
 from coalkit.formats.file import DataFile
-from coalkit.formats.nexus_syntax import Command, Document
-from coalkit.formats.sequences import Record, align, as_whole_locus, check_shape
+from coalkit.formats.nexus_syntax import Command, Document, meanings_of
+from coalkit.formats.sequences import Record, align, as_whole_locus, check_shape, without_spaces
 from coalkit.formats.spreadsheet import Column
 from coalkit.interfaces.reader import Reader
 from coalkit.typing import Integers
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from coalkit.formats.source import DataSource
 
 _MATRIX_BLOCKS = ("data", "characters")
+# The sets in the blocks of PAUP and MrBayes are clades and outgroups, not populations.
+_SET_BLOCKS = ("sets", "assumptions")
+# DnaSP keeps the frequency of each haplotype in a comment, as in [Hap_1:  3    1 4-5].
+_DNASP_COUNT = re.compile(r"\s*\[(Hap_\d+): +(\d{1,9})\b")
 _SYMBOL_OF = {frozenset(states): symbol for symbol, states in DNA.ambiguities}
 _SYMBOLS_ONLY = re.compile(r"[ACGTUNRYSWKMBDHVX?.\-]+|[01?.\-]+", re.IGNORECASE)
 
@@ -34,7 +38,7 @@ class Nexus(Reader):
     label = "NEXUS"
 
     def recognizes(self, head: str) -> bool:
-        return head[:6].upper() == "#NEXUS"
+        return re.match(r"(\[[^\]]*\]\s*)*#NEXUS", head, re.IGNORECASE) is not None
 
     def read(self, file: DataFile, source: "DataSource") -> Alignment:
         document = Document.of(file)
@@ -46,9 +50,11 @@ class Nexus(Reader):
             populations=_sets(document, data, taxa),
             sampling_dates=tuple(dates) if any(dates) else data.sampling_dates,
         )
-        if counts := _traits(document, data):
+        data = data.warning(*_exclusions(document))
+        counts = {} if source.counts else _traits(document, data) or _dnasp_counts(file, data)
+        if counts:
             return expand(file, data, counts, source.outgroup_names)
-        if data.populations:
+        if len(data.populations) > 1:
             return data.noting(f"Its {len(data.populations):,} sets of taxa are the populations.")
         return data
 
@@ -82,8 +88,7 @@ def _records(
     document: Document, matrix: Command, layout: dict[str, str], width: int
 ) -> list[Record]:
     is_interleaved = layout.get("interleave", "no").lower() != "no"
-    usual = {"missing": "?", "gap": "-", "matchchar": "."}
-    meanings = {ord(layout[key]): x for key, x in usual.items() if len(layout.get(key, "")) == 1}
+    meanings = meanings_of(layout)
     taxa = set(document.words("taxlabels", "taxa"))
     records: list[Record] = []
     parts: list[list[str]] = []
@@ -92,6 +97,8 @@ def _records(
     row = -1
     for line, words in matrix.rows():
         name = document.text(words[0])
+        if len(words) == 1 and name.lower() == "end" and name not in taxa:
+            break  # The matrix's own semicolon is often forgotten.
         text = _symbols(words, meanings)
         is_open = not is_interleaved and row >= 0 and sizes[row] + len(text) <= width
         if not is_open or name in taxa or name in rows or not _SYMBOLS_ONLY.fullmatch(text):
@@ -121,15 +128,35 @@ def _ambiguity(found: re.Match[str]) -> str:
 
 
 def _sets(document: Document, data: Alignment, taxa: Sequence[str]) -> dict[str, Integers]:
-    lists = [(x, *x.body.partition("=")[::2]) for x in document.find("taxset")]
-    for command in document.find("taxpartition")[:1] if not lists else ():
-        groups = command.body.partition("=")[2].split(",")
+    lists = [(x, *_definition(x)) for x in document.find("taxset", *_SET_BLOCKS)]
+    for command in document.find("taxpartition", *_SET_BLOCKS)[:1] if not lists else ():
+        groups = _definition(command)[1].split(",")
         lists += [(command, *group.partition(":")[::2]) for group in groups]
     sets: dict[str, Integers] = {}
     for command, title, members in lists:
-        name = document.text(" ".join(re.sub(r"\(.*\)|\*", "", title).split()))
+        name = document.text(" ".join(title.split()))
         sets[name] = _members(document, command, members, data, taxa, sets)
     return {name: rows for name, rows in sets.items() if len(rows)}
+
+
+def _definition(command: Command) -> tuple[str, str]:
+    """Return the name and the list of a command such as `* name (options) = list`."""
+    name, _, members = re.sub(r"\([^()]*\)|\*", "", command.body).partition("=")
+    if command.name == "taxset" and re.search(r"\([^()]*\bvector\b", command.body, re.IGNORECASE):
+        flags = without_spaces(members)
+        members = " ".join(str(index + 1) for index, flag in enumerate(flags) if flag == "1")
+    return name, members
+
+
+def _exclusions(document: Document) -> Iterator[str]:
+    # A star marks the set that is in force.
+    found = [x for x in document.find("exset") if "*" in x.body and _definition(x)[1].strip()]
+    found += [x for name in ("eliminate", "exclude", "delete") for x in document.find(name)]
+    for command in found:
+        yield (
+            f"The {command.name.upper()} command on line {command.line:,} was not obeyed: every "
+            "site and sequence was used. To leave some out, save the matrix without them."
+        )
 
 
 def _members(
@@ -184,12 +211,24 @@ def _dates(document: Document, data: Alignment, taxa: Sequence[str]) -> list[str
     return dates
 
 
+def _dnasp_counts(file: DataFile, data: Alignment) -> dict[str, Integers]:
+    if not data.names[0].startswith("Hap_"):
+        return {}
+    found = (_DNASP_COUNT.match(line) for _, line in file.lines())
+    counts = {each[1]: int(each[2]) for each in found if each}
+    is_whole = counts.keys() >= set(data.names)
+    return {"": np.array([counts[name] for name in data.names])} if is_whole else {}
+
+
 def _traits(document: Document, data: Alignment) -> dict[str, Integers]:
     labels, file = document.words("traitlabels", "traits"), document.file
     for matrix in document.find("matrix", "traits")[:1] if labels else ():
+        entries = list(matrix.rows())
+        if document.settings("format", "traits").get("labels", "").lower() == "no":
+            entries = [(line, [x, *y]) for x, (line, y) in zip(data.names, entries, strict=False)]
         rows = {
             document.text(words[0]): (line, " ".join(words[1:]).replace(",", " ").split())
-            for line, words in matrix.rows()
+            for line, words in entries
         }
         for name in data.names:
             if name not in rows or len(rows[name][1]) != len(labels):

@@ -35,8 +35,9 @@ class Document:
     @classmethod
     def of(cls, file: DataFile) -> Self:
         quoted: list[str] = []
-        *statements, rest = _without_comments(file, quoted).lstrip("\n \t")[6:].split(";")
-        commands, block, line = [], "", next(file.lines())[0]
+        text = re.sub("(?i)#nexus", "", without_comments(file, quoted), count=1)
+        *statements, rest = text.split(";")
+        commands, block, line = [], "", 0
         for statement in statements:
             if found := re.match(r"\s*(\w+)", statement):
                 name, body = found[1].lower(), statement[found.end() :]
@@ -67,7 +68,16 @@ class Document:
         return {key.lower(): self.text(value) or "yes" for key, value in pairs}
 
 
-def _without_comments(file: DataFile, quoted: list[str]) -> str:
+def meanings_of(layout: dict[str, str]) -> dict[int, str]:
+    """Return the table that turns the symbols which a FORMAT declares into the usual ones."""
+    usual = {"missing": "?", "gap": "-", "indel": "-", "matchchar": ".", "identical": "."}
+    meanings = {ord(layout[key]): x for key, x in usual.items() if len(layout.get(key, "")) == 1}
+    for symbol, states in re.findall(r"(\S)\s*=\s*([{(].*?[)}]|\S)", layout.get("equate", "")):
+        meanings[ord(symbol)] = "".join(states.split())
+    return meanings
+
+
+def without_comments(file: DataFile, quoted: list[str]) -> str:
     """Return the text, on its own lines, with each quoted word moved to `quoted`."""
     kept: list[str] = []
     depth = previous = opened = 0

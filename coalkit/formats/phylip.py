@@ -48,6 +48,8 @@ class Phylip(Reader):
         found = _HEADER.fullmatch(header)
         assert found
         size, width, flag = int(found[1]), int(found[2]), (found[3] or "").lower()
+        if again := [line for line, text in lines if text.split() == header.split()]:
+            raise file.error("a second alignment starts here. Save each in its own file.", again[0])
         layouts = {"i": [_interleaved], "s": [_sequential], "": [_interleaved, _sequential]}[flag]
         layouts = layouts[:1] if len(lines) == size else layouts  # They then read alike.
         readings = [layout(lines, split, size, width) for layout in layouts for split in _SPLITS]

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from coalkit.data.alignment import BINARY, DNA, MATCH, PROTEIN, UNKNOWN, Alignment, Alphabet, Codes
+from coalkit.data.alignment import BINARY, DNA, MATCH, PROTEIN, UNKNOWN, Alignment, Alphabet
 from coalkit.errors import SpecError
 from coalkit.formats.file import DataFile
 
 ALPHABETS = {"dna": DNA, "binary": BINARY, "protein": PROTEIN}
+# A list of variable sites may keep a few that vary only in sequences since removed.
+_CONSTANT_PER_VARYING = 0.1
 _DATE = re.compile(
     r"(?<!\d)(?:19|20)\d\d([-/])[01]\d\1[0-3]\d(?!\d)"  # 2014-05-12
     r"|(?<=[|_@/])(?:19|20)\d\d\.\d+$"  # 2014.36, at the end
@@ -66,13 +67,26 @@ def align(file: DataFile, records: Sequence[Record], alphabet_name: str | None) 
 
 
 def as_whole_locus(alignment: Alignment) -> Alignment:
-    """Take the columns for every site surveyed, unless each one varies, as no real locus does."""
-    codes = alignment.codes
-    missing = alignment.alphabet.missing_code
-    # Blocks let a whole locus be told from its first columns.
-    blocks = (codes[:, start : start + 256] for start in range(0, alignment.num_columns, 256))
-    if all(_vary(block, block != missing) for block in blocks):
-        return alignment.noting("Every column varies, so they were taken for variable sites alone.")
+    """Take the columns for every site surveyed, unless hardly one is constant, as in no real locus.
+
+    Among variable sites, a column with no data stands for a site that is not listed: that is how
+    tskit writes the invariant ones when it has no reference.
+    """
+    codes, missing = alignment.codes, alignment.alphabet.missing_code
+    lowest, highest = codes.min(axis=0), codes.max(axis=0)
+    num_constant = np.count_nonzero((lowest == highest) & (highest < missing))
+    if num_constant <= _CONSTANT_PER_VARYING * alignment.num_columns:
+        is_known = codes != missing
+        lowest = codes.min(axis=0, where=is_known, initial=UNKNOWN)
+        num_varying = np.count_nonzero(lowest < codes.max(axis=0, where=is_known, initial=0))
+        listed = np.flatnonzero(lowest < UNKNOWN)
+        if num_varying > len(listed) / 2 and num_constant <= _CONSTANT_PER_VARYING * num_varying:
+            if len(listed) < alignment.num_columns:
+                alignment = attrs.evolve(alignment, codes=codes[:, listed], positions=listed + 1)
+            return alignment.noting(
+                f"Of the {len(listed):,} columns with data, {num_varying:,} vary, so they were "
+                "taken for variable sites alone."
+            )
     return attrs.evolve(alignment, length=alignment.num_columns)
 
 
@@ -112,11 +126,6 @@ def check_shape(file: DataFile, records: Sequence[Record], num_rows: int, width:
             f"there are {len(records)} sequences, but the header declares {num_rows}. "
             "Correct it, or restore a file cut short."
         )
-
-
-def _vary(codes: Codes, is_known: NDArray[np.bool_]) -> bool:
-    lowest = codes.min(axis=0, where=is_known, initial=UNKNOWN)
-    return bool((lowest < codes.max(axis=0, where=is_known, initial=0)).all())
 
 
 def _common_length(file: DataFile, records: Sequence[Record]) -> int:

@@ -153,7 +153,7 @@ class DataSource(Component):
         elif self.pool and data.populations:
             note = f"The {len(data.populations):,} populations were pooled, as data.pool asks."
             data = attrs.evolve(data, populations={}).noting(note)
-        elif [len(rows) for rows in data.populations.values()] == [data.sample_size]:
+        elif len(data.populations) == 1:  # A lone set of a NEXUS file does not divide the sample.
             data = attrs.evolve(data, populations={})
         if data.sample_size < 2:
             raise DataError("the sample has fewer than two gene copies. Give at least two.")

@@ -26,6 +26,8 @@ POPULATION = re.compile(
 )
 TYPE = re.compile(r"(hap|haplotype|lineage|allele|type|variant)s?( ?(id|name|no))?")
 INDIVIDUAL = re.compile(r"(id|name|sample|ind|individual|specimen|sequence)s?( ?(id|name))?")
+_LATITUDE = re.compile(r"lat(itude)?")
+_FIELD_NOTE = re.compile(r"(\w+ )?(year|date)|age|sex|longitude|(altitude|elevation|depth)( m)?")
 ABSENT = frozenset({"", "-", "–", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"})
 _HEADINGS = (COUNT, POPULATION, TYPE, INDIVIDUAL)
 
@@ -140,6 +142,14 @@ def read_columns(file: DataFile, is_data: Callable[[list[str]], bool]) -> list[C
     return columns[1:] if len(columns) > 2 and _numbers_rows(columns[0]) else columns
 
 
+def without_field_notes(columns: Sequence[Column]) -> list[Column]:
+    """Leave out years, coordinates and so on, which would pass for counts or alleles."""
+    patterns = [_FIELD_NOTE, _LATITUDE]
+    if any(each.is_headed(_LATITUDE) for each in columns):  # Otherwise Long may be a place.
+        patterns.append(re.compile("long?"))
+    return [each for each in columns if not any(map(each.is_headed, patterns))]
+
+
 def has_heading(cells: Sequence[str]) -> bool:
     """Return whether one of the first cells is a usual heading. N alone may be a base."""
     return any(is_word(x, each) for x in cells[:3] if len(x) > 1 for each in _HEADINGS)
@@ -163,7 +173,10 @@ def _header_index(rows: list[Row]) -> int:
     usual = Counter(width for width in widths if width > 1).most_common(1) or [(2, 0)]
     wide = [index for index, width in enumerate(widths) if width >= max(2, usual[0][0] / 2)]
     for index in wide[:10]:
-        if has_heading(rows[index].cells) and widths[index] >= usual[0][0] - 1:
+        cells = rows[index].cells
+        # GenAlEx heads only the first of each locus's two columns.
+        is_plainly_header = has_heading(cells[:1]) and has_heading(cells[1:2])
+        if is_plainly_header or (has_heading(cells) and widths[index] >= usual[0][0] - 1):
             return index
     return wide[0] if wide else 0
 

@@ -8,7 +8,7 @@ import attrs
 from coalkit.formats.allele_tables import read_alleles, read_bare_counts
 from coalkit.formats.file import DataFile
 from coalkit.formats.haplotype_table import read_haplotypes, site_columns
-from coalkit.formats.spreadsheet import has_heading, read_columns, whole_number
+from coalkit.formats.spreadsheet import has_heading, read_columns, whole_number, without_field_notes
 from coalkit.interfaces.reader import Reader
 
 if TYPE_CHECKING:
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 _BARE_COUNTS = re.compile(r"\d+([ \t,;]+\d+)+[\s,;]*|(\d+ *\n\s*)+\d+\s*")
 # Formats that are not read, whose lines could pass for the rows of a table.
-_FOREIGN = re.compile(r"CLUSTAL|MUSCLE \(|(?i:#mega\b)|# STOCKHOLM|LOCUS +\S+ +\d+ bp")
+_FOREIGN = re.compile(
+    r"\A(CLUSTAL|MUSCLE \(|# STOCKHOLM|LOCUS +\S+ +\d+ bp|<\?xml)|^(?i:pop) *\n\S* *,", re.MULTILINE
+)
+_POSITION = re.compile(r"pos|position")
 
 
 @attrs.frozen(kw_only=True)
@@ -28,15 +31,21 @@ class Spreadsheet(Reader):
 
     def recognizes(self, head: str) -> bool:
         is_table = re.search(r"\S[\t,;| ]+\S", head) or _BARE_COUNTS.fullmatch(head)
-        return "\0" not in head and bool(is_table) and not _FOREIGN.match(head)
+        return "\0" not in head and bool(is_table) and not _FOREIGN.search(head)
 
     def read(self, file: DataFile, source: "DataSource") -> Any:
         if _BARE_COUNTS.fullmatch(file.head()):
             return read_bare_counts(file)
         columns = read_columns(file, _is_data)
+        lists_sites = any(each.is_headed(_POSITION) and each.is_numeric for each in columns)
+        if lists_sites and not any(each.heading.isdecimal() for each in columns):
+            raise file.error(
+                "each row is a site. Transpose the table, so that each row is a haplotype and "
+                "each site's position is a heading, or give a VCF."
+            )
         if site_columns(columns):
             return read_haplotypes(file, columns, source)
-        return read_alleles(file, columns)
+        return read_alleles(file, without_field_notes(columns))
 
 
 def _is_data(cells: list[str]) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import attrs
 import numpy as np
 
-from coalkit.data.alignment import DNA, Alignment, Codes
+from coalkit.data.alignment import BINARY, Alignment, Codes
 from coalkit.formats.counts import numbered
 from coalkit.formats.file import DataFile
 from coalkit.formats.reference import filled, read_references
@@ -48,13 +48,19 @@ class Vcf(Reader):
         found = scan(file, self.lines(file), source.region)
         tally = Counter[str]()
         reference = DataFile(source.reference) if source.reference else None
+        if reference and found.is_binary:
+            raise file.error("a reference needs alleles that are bases. Remove data.reference.")
         bases = read_references(reference, found.variants) if reference else {}
         stretches = [_stretch(file, found, name, bases.get(name), tally) for name in found.variants]
         data = _joined(found, stretches, reference)
         data = data.noting(*_notes(found, tally, data, has_length=bool(source.length or reference)))
         if not source.length:
             data = data.warning(*_doubts_of_length(data, stretches))
-        return _as_haploid(data, found) if source.haploid else _doubting_ploidy(data)
+        data = _as_haploid(data, found) if source.haploid else _doubting_ploidy(data)
+        if found.is_binary:
+            codes = np.minimum(data.codes, BINARY.missing_code)
+            return attrs.evolve(data, codes=codes, alphabet=BINARY)
+        return data
 
 
 @attrs.frozen(kw_only=True)
@@ -102,8 +108,7 @@ def _stretch(
         # A block of invariant sites in which nothing is missing needs no column at all.
         if variant.last > variant.first and not trouble:
             continue
-        end = min(variant.last, region.last or variant.last)
-        covered = range(max(variant.first, region.first), end + 1)
+        covered = region.overlap(variant.first, variant.last)
         file.check_size(size, len(columns) + len(covered))
         if len(columns) + len(covered) > MAX_RECORDS:
             raise file.error(f"the records cover over {MAX_RECORDS:,} sites. Set data.region.")
@@ -181,6 +186,12 @@ def _notes(found: Scan, tally: Counter[str], data: Alignment, *, has_length: boo
         if trouble:
             whose = "Those calls count" if "missing" in trouble else "Every site they cover counts"
             yield f"Records that {trouble}: {count:,}. {whose} as missing."
+    starts = [[x.first for x in each if x.calls] for each in found.variants.values()]
+    if num_repeats := sum(len(each) - len(set(each)) for each in starts):
+        yield (
+            f"Records at the position of an earlier one: {num_repeats:,}. They were joined to it, "
+            "and calls that disagree count as missing."
+        )
     if not found.has_pass and any(x.is_filtered for each in found.variants.values() for x in each):
         yield "No record is marked PASS, so FILTER was ignored and all were used."
     if len(data.contigs) > 1:
@@ -201,10 +212,11 @@ def _doubts_of_length(data: Alignment, stretches: list[_Stretch]) -> Iterator[st
 
 
 def _homozygous(data: Alignment, found: Scan) -> Alignment:
-    """Return one row for each sample, missing wherever its gene copies differ."""
+    """Return one row for each sample, missing wherever the copies that were called differ."""
     starts = found.parser.ploidy.cumsum() - found.parser.ploidy
-    lowest, highest = (x.reduceat(data.codes, starts) for x in (np.minimum, np.maximum))
-    codes = np.where(lowest == highest, lowest, np.uint8(DNA.missing_code))
+    lowest = np.minimum.reduceat(data.codes, starts)
+    highest = np.maximum.reduceat(data.codes * (data.codes != MISSING), starts)
+    codes = np.where(lowest == highest, lowest, np.uint8(MISSING))
     names = tuple(found.samples)
     return attrs.evolve(data, names=names, labels=names, codes=codes, phased=True)
 
@@ -216,6 +228,15 @@ def _as_haploid(data: Alignment, found: Scan) -> Alignment:
 
 def _doubting_ploidy(data: Alignment) -> Alignment:
     same_sample = [row for row, label in enumerate(data.labels[1:]) if label == data.labels[row]]
+    # The second copy of a haploid sample with a few diploid calls is missing everywhere else.
+    calls = np.count_nonzero(data.codes != MISSING, axis=1)
+    strays = [data.labels[row] for row in same_sample if 0 < calls[row + 1] <= calls[row] / 2]
+    if strays:
+        return data.warning(
+            f"Samples with one allele in most records and two in others ({len(strays):,}, such as "
+            f"{strays[0]}) count as two gene copies, one mostly missing. If they are haploid, set "
+            "data.haploid to true; on a sex chromosome, choose a data.region of one ploidy."
+        )
     is_inbred = all(np.array_equal(data.codes[row], data.codes[row + 1]) for row in same_sample)
     if len(same_sample) > 1 and is_inbred and (data.codes != data.codes[0]).any():
         return data.warning(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from coalkit.data.alignment import DNA, Codes
+from coalkit.data.alignment import BINARY, DNA, Codes
 from coalkit.errors import suggest
 from coalkit.formats.file import DataFile
 from coalkit.formats.sequences import check_names
@@ -24,6 +24,12 @@ class Region(NamedTuple):
     contig: str
     first: int = 1
     last: int | None = None
+
+    def overlap(self, first: int, last: int) -> range:
+        """Return those of the positions that are inside. A whole contig keeps tskit's POS 0."""
+        if self.last is None:
+            return range(first, last + 1)
+        return range(max(first, self.first), min(last, self.last) + 1)
 
 
 class Variant(NamedTuple):
@@ -47,6 +53,8 @@ class Scan:
     region: Region | None
     variants: dict[str, list[Variant]] = attrs.field(factory=dict)
     has_pass: bool = False
+    #: Whether the alleles are 0 and 1, as tskit writes them under a model without bases.
+    is_binary: bool = False
 
 
 def scan(file: DataFile, lines: Iterator[tuple[int, str]], region_text: str | None) -> Scan:
@@ -54,6 +62,7 @@ def scan(file: DataFile, lines: Iterator[tuple[int, str]], region_text: str | No
     region = _region(file, region_text, lengths) if region_text else None
     found = Scan(samples, GenotypeParser(file, len(samples)), lengths, region)
     contigs, count = set(lengths), 0
+    last: tuple[str, str, int] | None = None
     for number, line in lines:
         fields = line.rstrip().split("\t", 9)
         if line.startswith("#"):
@@ -67,6 +76,10 @@ def scan(file: DataFile, lines: Iterator[tuple[int, str]], region_text: str | No
             )
         contigs.add(fields[0])
         found.has_pass |= fields[6] == "PASS"
+        is_binary = fields[3] in BINARY.states
+        if last and is_binary != found.is_binary:
+            raise file.error("some records have bases, and others 0 and 1. Use one kind.", number)
+        found.is_binary, last = is_binary, (fields[8], fields[9], number)
         if variant := _variant(found, fields, number):
             found.variants.setdefault(fields[0], []).append(variant)
             count += 1
@@ -75,10 +88,11 @@ def scan(file: DataFile, lines: Iterator[tuple[int, str]], region_text: str | No
                 raise file.error(f"there are over {MAX_RECORDS:,} records. Set data.region.")
     if region and region.contig not in contigs:
         raise file.error(f"there is no contig {region.contig!r}. {suggest(region.contig, contigs)}")
-    if not found.variants:
-        raise file.error(
-            "there is no record to read. Choose another region, or restore a file cut short."
-        )
+    if last is None:
+        raise file.error("there is no record to read. Restore the file if it was cut short.")
+    if region and not found.variants:
+        found.parser.parse(*last, is_used=False)  # A record elsewhere tells the ploidy.
+        found.variants[region.contig] = []
     return found
 
 
@@ -130,7 +144,7 @@ def _variant(found: Scan, fields: list[str], line: int) -> Variant | None:
     last = first + len(reference) - 1
     if others in (".", *_PLACEHOLDERS) and (end := re.search(r"\bEND=(\d{1,15})", info)):
         last = max(last, int(end[1]))
-    if region and (last < region.first or first > (region.last or first)):
+    if region and not region.overlap(first, last):
         return None
     is_filtered = verdict not in ("PASS", ".")
     calls = found.parser.parse(
@@ -145,7 +159,8 @@ def _variant(found: Scan, fields: list[str], line: int) -> Variant | None:
 @functools.lru_cache(maxsize=1024)
 def _alleles(reference: str, others: str) -> tuple[Codes, int, bool]:
     alleles = [reference] + ([] if others == "." else others.split(","))
+    states = BINARY.states if reference in BINARY.states else DNA.states
     table = np.full(NO_CALL + 1, MISSING, np.uint8)
     for number, allele in enumerate(alleles[: NO_CALL - 1]):
-        table[number] = DNA.states.index(allele) if allele in DNA.states else MISSING
-    return table, len(alleles), set(alleles) <= {*DNA.states, *_PLACEHOLDERS}
+        table[number] = states.index(allele) if allele in states else MISSING
+    return table, len(alleles), set(alleles) <= {*states, *_PLACEHOLDERS}

@@ -35,6 +35,11 @@ PLAIN = "a ACGTAC\nb ACGTAR\nc AC?TAC"
         nexus("a ACG\nTAC\nb\nACG TA{AG}\nc AC[it's [a] gap;]-TAC"),
         nexus("a ACG\nb ===\nc ==*\n\na TAC\nb ==R\nc ===", "interleave matchchar== missing=*"),
         nexus("'a' ACG\nb ACG\nc ACN\n'a' TAC\nb TAR\nc TAC"),
+        nexus("a ACGTAC\nb ACGTAZ\nc AC?TAC", 'equate="Z={A G}"'),
+        "[a comment first]\n" + nexus(PLAIN).replace("\n;\n", "\n"),
+        "#MEGA\n!Title x;\n!Format identical=* indel=~;\n#a ACG\n#b ***\n#c **~\n"
+        "!Domain=two;\n#a TAC [6]\n#b **R\n#c ***\n",
+        "#mega\nTITLE: old style\n\n#a\nACG\nTAC\n#b\nACGTAR\n#c\nAC?TAC\n",
         "3 6\na ACG\nb ACG\nc AC-\n\na TAC\nb TAR\nc TAC\n",
         "3 6\na\nACGTAC\nb\nACGTAR\nc\nAC-TAC\n",
         " 3 6 I\na         ACG\nb         ...\nc         ..?\nTAC\n..R\n...\n",
@@ -59,6 +64,20 @@ def test_names_of_the_awkward_files():
         ("begin sets; taxset x = 1-.\\2; taxset z = x b; end;", {"x": [0, 2], "z": [0, 1, 2]}),
         ("begin sets; taxpartition p = x: a c, z: 2; end;", {"x": [0, 2], "z": [1]}),
         (
+            "begin sets; taxpartition * p (taxa = t) = x: 1 - 2, z: 3; end;",
+            {"x": [0, 1], "z": [2]},
+        ),
+        (
+            "begin sets; taxset x (taxa = t) = 1; taxset z (vector) = 011; end;",
+            {"x": [0], "z": [1, 2]},
+        ),
+        ("begin sets; taxset outgroup = 1-2; end;", {}),
+        ("begin mrbayes; taxset clade = a b; taxset other = c gone; end;", {}),
+        (
+            "begin traits; format labels=no; traitlabels x z; matrix\n2 0\n1 1\n0 0\n; end;",
+            {"x": [0, 1, 2], "z": [3]},
+        ),
+        (
             "begin traits; format separator=comma; traitlabels x z;\n"
             "matrix\na 2,0\nb 1,1\nc 0,0\n; end;",
             {"x": [0, 1, 2], "z": [3]},
@@ -79,6 +98,67 @@ def test_nexus_populations(tmp_path, blocks, expected):
 def test_nexus_dates(tmp_path, command, dates):
     text = nexus(PLAIN, blocks=f"begin assumptions; {command}; end;")
     assert read_text(tmp_path, text).sampling_dates == dates
+
+
+def test_a_lone_nexus_set_can_be_the_outgroup(tmp_path):
+    text = nexus(PLAIN, blocks="begin sets; taxset far = 3; end;")
+    assert read_text(tmp_path, text, outgroup="far").names == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("command", "warns"),
+    [
+        ("exset * x = 1-2", True),
+        ("delete a", True),
+        ("exset * x = ", False),
+        ("exset x = 1", False),
+    ],
+)
+def test_nexus_exclusions_are_not_ignored_silently(tmp_path, command, warns):
+    data = read_text(tmp_path, nexus(PLAIN, blocks=f"begin assumptions; {command}; end;"))
+    assert any("not obeyed" in each for each in data.warnings) == warns
+
+
+def test_a_dnasp_haplotype_file_has_its_counts_and_no_length(tmp_path):
+    counts = "[Hap#  Freq. Sequences]\n[Hap_1:  3    1 4-5]\n[Hap_2:  1  2]\n[Hap_3:  2  3 6]\n"
+    data = read_text(tmp_path, nexus("Hap_1 ACGTAC\nHap_2 GTA..-\nHap_3 ...CG.", blocks=counts))
+    assert data.labels == ("Hap_1",) * 3 + ("Hap_2",) + ("Hap_3",) * 2
+    assert data.length is None
+
+
+def test_mega_groups(tmp_path):
+    data = read_text(tmp_path, "#mega\n#a_{x} ACGT\n#b_{z} ACGT\n#c_{x} ACGA\n")
+    assert (data.names, populations(data)) == (("a", "b", "c"), {"x": [0, 2], "z": [1]})
+
+
+@pytest.mark.parametrize(
+    ("writer", "model"), [("as_fasta", "jc69"), ("as_nexus", "jc69"), ("as_vcf", "binary")]
+)
+def test_what_tskit_writes_without_a_reference(tmp_path, writer, model):
+    trees = msprime.sim_ancestry(6, population_size=1, sequence_length=300, random_seed=3)
+    trees = msprime.sim_mutations(trees, 0.01, model=model, random_seed=3)
+    text = getattr(trees, writer)()
+    assert read_text(tmp_path, text).length == (300 if writer == "as_vcf" else None)
+    found = coalkit.measure(read_text(tmp_path, text, length=300))["nucleotide_diversity"]
+    assert found.value == pytest.approx(trees.diversity())
+
+
+def test_arlequin_allele_zero_is_not_missing(tmp_path):
+    data = read_text(tmp_path, arlequin("DataType=STANDARD", (6, "x 3 0\ny 2 1\nz 1 ?")))
+    assert data.alleles.tolist() == [0, 0, 0, 1, 1]
+
+
+def test_fastsimcoal_digits_and_chromosomes(tmp_path):
+    profile = "DataType=DNA\n#Number of independent chromosomes: 2"
+    data = read_text(tmp_path, arlequin(profile, (2, "1_1 1 010\n1_2 1 302")))
+    assert (sequences(data), len(data.contigs)) == (["ACA", "TAG"], 2)
+
+
+def test_appended_ms_runs_and_ancient_samples(tmp_path):
+    run = "scrm 3 1 -t 1 -I 2 1 1 0.5 -eI 0.3 0 1\n77\n\n//\nsegsites: 1\npositions: 0.5\n1\n0\n0\n"
+    data = read_text(tmp_path, run * 2, replicate=2)
+    assert (populations(data), data.warnings) == ({"1": [0], "2": [1, 2]}, ())
+    assert data.sampling_dates == ("0", "0", "0.3")
 
 
 def test_arlequin_genotypes_of_unknown_phase(tmp_path):
@@ -139,6 +219,8 @@ def test_tree_sequence_individuals_populations_and_times(tmp_path):
         (nexus(PLAIN, blocks="begin sets;\ntaxset x = 1-9; end;"), ":12: '1-9' is not among"),
         ("#NEXUS\nbegin trees; tree t = (a,b); end;", "0 DATA or CHARACTERS"),
         ("3 6\n" + PLAIN[:-2], ":4: 'c' has 4 sites"),
+        (f"3 6\n{PLAIN}\n" * 2, ":5: a second alignment"),
+        ("scrm 2 1 -t 1\n//\ntransposed segsites: 1\n0.5 0.1 0 1\n", ":3: .*-transpose-segsites"),
         ("999999999999 6\n" + PLAIN, "3 sequences, but the header declares"),
         (arlequin("DataType=DNA", (3, "a 2 ACG")), "add up to 2, but its SampleSize is 3"),
         (arlequin("DataType=DNA", (2, "a 2")), ":10: the haplotype 'a' is never defined"),

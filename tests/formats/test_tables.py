@@ -158,7 +158,7 @@ def test_bad_side_tables(tmp_path, key, text, message):
         ("id,L,M\nx,10,5\ny,11.5,5\n", ":3: L is '11.5'"),
         ("Dear reader,\nthis is a letter, no more\n", "no known format"),
         ("CLUSTAL W\n\nx1 ACGTAC 6\nx2 ACGTAT 6\n", "the format is none of fasta"),
-        ("#mega\n!Title x;\n#a\nACGT\n#b\nACGA\n", "the format is none of fasta"),
+        ("Wasps\nL1\nPOP\na , 0102\nb , 0101\n", "the format is none of fasta"),
         ("2\tACG\n1\tATG\n", "may be names or counts"),
         (b"PK\x03\x04\x00\x00 a workbook", "Save it as CSV"),
     ],
@@ -184,3 +184,40 @@ def test_bad_tables_are_refused_with_their_place(tmp_path, text, message):
 def test_bad_options(tmp_path, options, message):
     with pytest.raises(coalkit.CoalkitError, match=message):
         read_text(tmp_path, FASTA, **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "haplotype,haplogroup,16093,16223,n\nH1,A,T,C,2\nH2,C,C,T,1\n",
+        "id,year,lat,long,sequence\na,2001,51,3,TC\nb,2001,52,4,TC\nc,2002,52,4,CT\n",
+        "haplotype,16093,16223,Long,Round\nH1,T,C,2,0\nH2,C,T,0,1\n",
+    ],
+)
+def test_other_columns_are_neither_sites_nor_counts(tmp_path, text):
+    assert sequences(read_text(tmp_path, text)) == ["TC", "TC", "CT"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2,2,1,2,,\nTitle,,,A,,\nSample,Pop,L1,,L2,\n1,A,10,11,20,21\n2,A,10,10,0,0\n",
+        "id,year,L1.1,L1.2,L2.1,L2.2\na,2001,10,11,20,21\nb,2002,10,10,NA,NA\n",
+    ],
+)
+def test_genalex_and_years_beside_microsatellites(tmp_path, text):
+    found = {name: x.alleles.tolist() for name, x in read_text(tmp_path, text).members.items()}
+    assert found == {"L1": [10, 11, 10, 10], "L2": [20, 21]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("position,a,b,c\n10,A,G,G\n25,C,C,T\n", "each row is a site"),
+        ("id,L1\na,102104\nb,102102\n", ":2: L1 is 102104.*slash"),
+        ("f1 a 1 2 A G C\nf2 b 1 2 A A C\n", "same heading, or none"),
+    ],
+)
+def test_tables_that_would_be_misread_are_refused(tmp_path, text, message):
+    with pytest.raises(coalkit.DataError, match=message):
+        read_text(tmp_path, text)

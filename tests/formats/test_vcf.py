@@ -108,3 +108,31 @@ def test_a_header_length_far_beyond_the_records_is_doubted(tmp_path):
 def test_bad_files_are_refused_with_their_place(tmp_path, text, options, message):
     with pytest.raises(coalkit.DataError, match=message):
         read_text(tmp_path, text, **options)
+
+
+def test_a_region_without_records_has_no_variation(tmp_path):
+    found = values(read_text(tmp_path, vcf("c 3 A G . . GT 0|1 1|1"), region="c:11-20"))
+    assert [found[x] for x in ("sample_size", "sites_used", "nucleotide_diversity")] == [4, 10, 0]
+
+
+def test_a_stray_diploid_call_in_a_haploid_file_is_pointed_out(tmp_path):
+    text = vcf("c 3 A G . . GT 0 1", "c 9 A G . . GT 0 0/1", "c 15 A G . . GT 1 0")
+    assert "(1, such as b)" in read_text(tmp_path, text).warnings[0]
+    assert sequences(read_text(tmp_path, text, haploid=True)) == ["AAG", "G?A"]
+
+
+def test_records_that_disagree_at_one_position_are_reported(tmp_path):
+    data = read_text(tmp_path, vcf("c 3 A G . . GT 1 0", "c 3 A T . . GT 1 0"))
+    assert sequences(data) == ["?", "A"]
+    assert any("position of an earlier one: 1." in note for note in data.notes)
+
+
+def test_bases_do_not_mix_with_zeros_and_ones(tmp_path):
+    with pytest.raises(coalkit.DataError, match=r":5: some records have bases"):
+        read_text(tmp_path, vcf("c 3 A G . . GT 1 0", "c 4 0 1 . . GT 1 0"))
+
+
+@pytest.mark.parametrize("region", [None, "c"])
+def test_a_record_at_position_zero_is_kept(tmp_path, region):
+    data = read_text(tmp_path, vcf("c 0 A G . . GT 1 0", "c 19 C T . . GT 1 0"), region=region)
+    assert (sequences(data), data.length, data.warnings) == (["GT", "AC"], 20, ())
