@@ -8,7 +8,7 @@ import pytest
 
 import coalkit
 from coalkit_plugins.statistics.checks.recombination import recombination_p_value
-from sample_files import simulated
+from sample_files import read_text, sequences, simulated
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -91,9 +91,24 @@ def test_a_misaligned_sequence_is_named(change, message):
         infer(with_row(simulated(1), 4, change))
 
 
-def test_a_distant_sequence_is_only_suspect():
+@pytest.mark.parametrize("change", [lambda x: np.roll(x, 2, axis=1), lambda x: 3 - x[:, ::-1]])
+def test_half_the_sample_may_be_misaligned(change):
+    with pytest.raises(coalkit.DataError, match="Not aligned"):
+        infer(with_row(simulated(1), slice(15), change))
+
+
+def test_sequences_that_were_never_aligned_do_not_pass_for_variable_sites(tmp_path):
+    rows = sequences(simulated(1))
+    text = "".join(f">s{i}\n{row[i : i + 900]}\n" for i, row in enumerate(rows))
+    with pytest.raises(coalkit.DataError, match="Not aligned"):
+        infer(read_text(tmp_path, text))
+
+
+@pytest.mark.parametrize("size", [5, 30])
+def test_a_distant_sequence_is_only_suspect(size):
     rng = np.random.default_rng(1)
-    data = with_row(simulated(1, theta=3), 4, lambda row: (row + (rng.random(1000) < 0.2)) % 4)
+    data = simulated(1, size=size, theta=3)
+    data = with_row(data, 4, lambda row: (row + (rng.random(1000) < 0.2)) % 4)
     assert "s4 alone differs" in infer(data).warnings[0]
 
 
@@ -121,6 +136,11 @@ def test_heterozygotes_are_refused_but_doubtful_reads_are_not():
     doubts = (data.codes + (rng.random(data.codes.shape) < 0.01) * 2) % 4
     warnings = infer(attrs.evolve(data, codes=merge(data.codes, doubts))).warnings
     assert "doubtful reads" in warnings[0]
+    few, hard_site = data.codes.copy(), data.codes.copy()
+    few[range(8), range(0, 800, 100)] ^= 2
+    hard_site[:4, 77] ^= 2
+    for other in (few, hard_site):
+        assert infer(attrs.evolve(data, codes=merge(data.codes, other))).warnings == ()
 
 
 @pytest.mark.parametrize("title", ["s{0}|201{0}-05-12", "s{0}_201{0}.5", "s{0} [date=201{0}]"])

@@ -97,6 +97,43 @@ def test_inference_refuses(tmp_path, name, word):
     assert word in done.stderr.replace(name, "")
 
 
+def analyze(out, path, *settings):
+    """Return the exit status of a short run of the default engine, and its summary."""
+    words = [f"--set={each}" for each in ("engine.max_draws=20", "engine.chains=2", *settings)]
+    done = CliRunner().invoke(main, ["analyze", str(path), "--out", str(out), "--seed=1", *words])
+    return done.exit_code, json.loads((out / "summary.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "warning"),
+    [
+        ("no_variation.fasta", [], "only from above"),
+        ("four_gametes.fasta", [], "theta has not converged"),
+        ("variable_sites_only.fasta", ["data.length=2000"], "theta has not converged"),
+        ("unaligned.fasta", ["data.allow=[misalignment]"], "snail05"),
+    ],
+)
+def test_inference_runs(tmp_path, name, settings, warning):
+    status, found = analyze(tmp_path, CASES / name, *settings)
+    assert (status, found["converged"]) == (3, False)
+    assert warning in found["warnings"][0]
+    theta, per_site = (found["estimates"][x]["mean"] for x in ("theta", "theta_per_site"))
+    assert theta == pytest.approx(per_site * found["statistics"]["sites_used"])
+
+
+def test_analyze_infers_each_population_alone(tmp_path):
+    table = f"data.populations={CASES / 'two_populations.tsv'}"
+    _, pooled = analyze(tmp_path, CASES / "two_populations.fasta", table)
+    assert (pooled["estimates"], pooled["statistics"]["segregating_sites"]) == ({}, 16)
+    assert "populations differ" in pooled["warnings"][0]
+    assert list(pooled["parts"]) == ["north", "south"]
+    for name, folder in pooled["parts"].items():
+        part = json.loads((tmp_path / folder / "summary.json").read_text())
+        assert part["spec"]["data"]["population"] == name
+        assert part["statistics"]["segregating_sites"] == 3
+        assert 3 <= part["estimates"]["num_mutations"]["mean"] < 8
+
+
 def test_time_units(tmp_path):
     """Each mean strays beyond 4.5 standard errors with a chance of 7e-6."""
     done = CliRunner().invoke(main, ["run", str(CASES / "time_units.yaml"), "--out", str(tmp_path)])

@@ -1,7 +1,7 @@
 """Find a sequence that is out of register, or on the other strand.
 
 Differing a lot is not enough, since a deep lineage or an outgroup does too. The proof is a stretch
-that is far from the consensus where it stands, and all but equal to it when moved.
+that is far from a typical sequence where it stands, and all but equal to it when moved.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from coalkit_plugins.statistics.checks.base import SequenceCheck, listing
 _WINDOW = 24
 _FAR, _NEAR = 11, 2
 _MAX_SHIFT = 300
-_MOST_SUSPECTS = 20
+_MOST_SUSPECTS, _MOST_WINDOWS = 20, 8
 
 
 @attrs.frozen(kw_only=True)
@@ -24,17 +24,21 @@ class Misalignment(SequenceCheck):
     """Refuses a misaligned sequence, and warns of one that holds most of the variation."""
 
     def examine_sequences(self, data: Alignment, observed: ObservedSequences) -> Iterator[Finding]:
-        is_whole = data.alphabet == DNA and data.length == data.num_columns >= _WINDOW
-        faults = list(_faults(data)) if is_whole else []
+        # Sequences that were never aligned vary at every column, and so are of unknown length.
+        is_text = data.alphabet == DNA and data.num_columns >= _WINDOW
+        is_text &= data.length == data.num_columns or (data.positions is None and not data.length)
+        faults = list(_faults(data)) if is_text else []
         if faults:
             yield Finding(
                 f"Not aligned with the other sequences: {listing(faults, most=3)}. That adds false "
                 "differences. Align the sequences again, or remove it.",
                 refuses=True,
             )
-        elif data.sample_size >= 6 and (num_sites := observed.complete.segregating_sites[0]) >= 20:
+        elif data.sample_size >= 3 and (num_sites := observed.complete.segregating_sites[0]) >= 20:
             alone = observed.complete.singletons_by_sequence[0]
-            if alone.max() > 0.8 * num_sites:
+            # In a small sample, one lineage often holds most of the genealogy's length.
+            is_telling = data.sample_size >= 10 or alone.max() > (data.length or np.inf) / 10
+            if is_telling and alone.max() > 0.8 * num_sites:
                 yield Finding(
                     f"{data.labels[alone.argmax()]} alone differs at {alone.max():,} of the "
                     f"{num_sites:,} segregating sites. If it is an outgroup, name it in "
@@ -44,21 +48,26 @@ class Misalignment(SequenceCheck):
 
 def _faults(data: Alignment) -> Iterator[str]:
     counts = data.column_counts
-    consensus = counts.argmax(axis=1).astype(np.uint8)
-    if data.sample_size == 2:  # Ties would make the consensus a mosaic of the two.
-        consensus = data.codes[0]
     varying = np.flatnonzero((counts > 0).sum(axis=1) > 1)
     codes = data.codes.take(varying, axis=1)
-    differs = (codes != consensus[varying]) & (codes < DNA.missing_code)
+    consensus = counts.argmax(axis=1).astype(np.uint8)
+    # If half the sequences are out of place the consensus is a mosaic, as no one sequence is.
+    typical = data.codes[(codes != consensus[varying]).sum(axis=1, dtype=np.int32).argmin()]
+    guide = np.where(typical < DNA.missing_code, typical, consensus)
+    differs = (codes != guide[varying]) & (codes < DNA.missing_code)
     for row in _suspects(differs, varying):
-        sites = varying[differs[row]]
-        in_window = np.searchsorted(sites, sites + _WINDOW) - np.arange(len(sites))
-        start = min(sites[in_window.argmax()], data.num_columns - _WINDOW)
-        first, last = np.searchsorted(varying, [start, start + _WINDOW])
-        if np.median(np.delete(differs[:, first:last].sum(axis=1), row)) <= _NEAR:
-            fault = _better_place(data.codes[row, start : start + _WINDOW], consensus, start)
-            if fault:
-                yield f"{data.labels[row]} ({fault})"
+        starts = _far_windows(varying[differs[row]])
+        # The sequence's own mutations can spoil a window, so several along it are tried.
+        starts = np.minimum(starts[:: -(-len(starts) // _MOST_WINDOWS)], data.num_columns - _WINDOW)
+        moves = (_better_place(data.codes[row, x : x + _WINDOW], guide, x) for x in starts)
+        if fault := next(filter(None, moves), ""):
+            yield f"{data.labels[row]} ({fault})"
+
+
+def _far_windows(sites: Integers) -> Integers:
+    """Return the starts of the windows that hold many of these sites."""
+    firsts = sites[: len(sites) - _FAR + 1]
+    return firsts[sites[_FAR - 1 :] - firsts < _WINDOW]
 
 
 def _suspects(differs: Integers, sites: Integers) -> Integers:
@@ -66,17 +75,18 @@ def _suspects(differs: Integers, sites: Integers) -> Integers:
     totals = differs.sum(axis=1, dtype=np.int32)
     found = []
     for row in np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= _FAR)]:
-        own = sites[differs[row]]
-        if (own[_FAR - 1 :] - own[: len(own) - _FAR + 1]).min() < _WINDOW:
+        if _far_windows(sites[differs[row]]).size:
             found.append(row)
             if len(found) == _MOST_SUSPECTS:
                 break
     return np.array(found, int)
 
 
-def _better_place(stretch: Integers, consensus: Integers, start: int) -> str:
-    """Return how the stretch must move to match the consensus, or "" if no move does."""
-    windows = sliding_window_view(consensus, _WINDOW)
+def _better_place(stretch: Integers, guide: Integers, start: int) -> str:
+    """Return how the stretch must move to match the guide, or "" if no move does."""
+    if len(np.unique(stretch)) < 3:  # Runs and two-letter codings match in many places.
+        return ""
+    windows = sliding_window_view(guide, _WINDOW)
     first = max(start - _MAX_SHIFT, 0)
     distances = (windows[first : start + _MAX_SHIFT] != stretch).sum(axis=1)
     if distances.min() <= _NEAR:

@@ -22,7 +22,7 @@ class Contigs(SequenceCheck):
         if len(data.contigs) > 1:
             yield Finding(
                 f"The sites lie on {len(data.contigs):,} contigs ({listing(data.contigs)}), which "
-                "do not share one genealogy. Choose one with data.region.",
+                "do not share one genealogy. Keep one; in a VCF, with data.region.",
                 refuses=True,
             )
 

@@ -9,7 +9,7 @@ import numpy as np
 from coalkit import DNA, Alignment, Finding, Integers, ObservedSequences
 from coalkit_plugins.statistics.checks.base import SequenceCheck, listing
 
-_MAX_CHANCE = 1e-4
+_MAX_CHANCE, _SUSPECT = 1e-4, 0.01
 
 
 @attrs.frozen(kw_only=True)
@@ -40,7 +40,7 @@ class Heterozygotes(SequenceCheck):
         pair_codes = [
             x for x in np.flatnonzero(allowed.sum(axis=1) == 2) if x > observed.num_states
         ]
-        total, supported, expected = 0, 0, 0.0
+        total, supported, num_sites, expected = 0, 0, 0, 0.0
         carriers = np.zeros(data.sample_size, bool)
         for code in pair_codes if codes.max(initial=0) > observed.num_states else []:
             is_code, either = codes == code, counts[:, allowed[code]]
@@ -48,19 +48,26 @@ class Heterozygotes(SequenceCheck):
             weights = either.sum(axis=1) / max(either.sum(), 1)
             chance = weights @ has_both + (uses.sum() - 1) * (weights @ weights)
             total += uses.sum()
-            supported += uses @ (has_both[columns] | (uses > 1))
+            # Where no sequence has the other base, only a code's repeats are evidence.
+            support = np.where(has_both[columns], uses, np.maximum(uses - 1, 0))
+            supported += support.sum()
+            num_sites += int(np.count_nonzero(support))
             expected += uses.sum() * min(chance, 1) if either.any() else uses.sum()
             carriers |= is_code.any(axis=1)
         names = listing([data.labels[row] for row in np.flatnonzero(carriers)], most=3)
         fix = "Phase them first, with PHASE, say, so that each row is one haplotype."
-        if supported >= 3 and _poisson_tail_bound(supported, expected) < _MAX_CHANCE:
+        p_value = _poisson_tail_bound(supported, expected)
+        # Alleles seen only in heterozygotes give no evidence, but outnumber the others.
+        is_suspect = p_value < _SUSPECT or total > 2 * ((counts > 0).sum(axis=1) > 1).sum()
+        # One site alone may just be hard to read.
+        if supported >= 3 and num_sites >= 2 and p_value < _MAX_CHANCE:
             yield Finding(
-                f"The sequences look like unphased diploids: {supported:,} of their {total:,} "
-                f"two-base ambiguity codes fall at sites that vary by just those bases (in "
-                f"{names}), as heterozygotes do. {fix}",
+                f"The sequences look like unphased diploids: their {total:,} two-base ambiguity "
+                f"codes (in {names}) gather at sites that vary by just those bases, as "
+                f"heterozygotes do. {fix}",
                 refuses=True,
             )
-        elif total >= 5:
+        elif total >= 5 and is_suspect:
             yield Finding(
                 f"There are {total:,} two-base ambiguity codes (in {names}), which are taken for "
                 f"doubtful reads. Are they heterozygotes? {fix}"
@@ -77,7 +84,7 @@ class Length(SequenceCheck):
                 "The data list only variable sites, so there are no per-site figures. For those, "
                 "give length, the number of sites surveyed (--length, or data.length)."
             )
-        elif data.length >= 20 and observed.segregating_sites[0] > 0.9 * data.length:
+        elif observed.segregating_sites[0] > 0.9 * max(observed.sites_used, 20):
             yield Finding(
                 "Nearly every site varies. If the file holds only variable sites, per-site figures "
                 "are far too large: give length, the number of sites surveyed."
@@ -114,7 +121,8 @@ class MissingData(SequenceCheck):
         is_missing, owner = is_missing[by_owner], owner[by_owner]
         first, last = owner[is_missing.argmax(axis=0)], owner[~is_missing[::-1].argmax(axis=0)]
         costs = np.bincount(first[first == last], minlength=len(labels))
-        costly = np.flatnonzero(costs >= min(max(5, 0.05 * data.num_columns), 100))
+        many = min(max(5, 0.05 * data.num_columns), 100, data.num_columns / 2)
+        costly = np.flatnonzero(costs >= many)
         advice = "" if data.missing == "pairwise" else ", or set data.missing to pairwise"
         if costly.size:
             worst = [f"{labels[x]} ({costs[x]:,})" for x in costly[np.argsort(-costs[costly])]]
