@@ -1,20 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+WITH_TOOLS := .venv/installed-with-tools
 
 .PHONY: install demo lint test calibrate bench
 
-install: $(INSTALLED)
+install: $(WITH_TOOLS)
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(WITH_TOOLS): $(INSTALLED)
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@
 
 demo: $(INSTALLED)
 	$(BIN)/coalkit run specs/ward.yaml --out results/demo --overwrite
 
-lint: $(INSTALLED)
+lint: $(WITH_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -24,13 +29,13 @@ test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The joint-distribution checks at 25 times their usual size, and intervals and P values on simulations.
-calibrate: $(INSTALLED)
+calibrate: $(WITH_TOOLS)
 	COALKIT_REPLICATES=5000000 $(BIN)/pytest tests/mcmc/test_joint_distribution.py
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.p_value_calibration
 
 # Needs BEAST: see benchmarks/README.md.
-bench: $(INSTALLED)
+bench: $(WITH_TOOLS)
 	$(BIN)/python -m benchmarks.against_beast --workloads small medium --seeds 21 22
 	$(BIN)/python -m benchmarks.against_beast --workloads large --seeds 21 --skip-beast
 	$(BIN)/python -m benchmarks.start_up
