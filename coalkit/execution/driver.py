@@ -165,7 +165,8 @@ def _prepare(job: _Job, data: Any) -> _Job:
 
 def _offer(model: Model, data: Any, *, one_genealogy: bool = True) -> str:
     """Return the sentence that lists the engines that would run, if there are any."""
-    accepting = []
+    grids = (leaf for leaf in leaves(model) if isinstance(leaf.value, Grid))
+    model, accepting = model.at({leaf.path: leaf.value.values[0] for leaf in grids}), []
     for name, engine_class in installed().of_kind(InferenceEngine.kind).items():
         try:
             engine: Any = engine_class()

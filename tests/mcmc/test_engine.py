@@ -229,6 +229,12 @@ class WrongFrequencies(JC69):
 
 
 @attrs.frozen(kw_only=True)
+class OnlyTransitions(JC69):
+    def rate_matrix(self):
+        return np.roll(np.eye(4), 2, axis=1)
+
+
+@attrs.frozen(kw_only=True)
 class EverLarger(coalkit.Demography):
     def relative_size(self, time):
         return np.exp(1e6 * time)
@@ -242,6 +248,7 @@ class EverLarger(coalkit.Demography):
         ({"demography": EverLarger()}, {}, "grow without limit into the past"),
         ({"genealogy": FlatDensity()}, {"extra_proposals": (Shuffle(),)}, "shuffle needs a gene"),
         ({"mutation": JC69(theta=1)}, {"proposals": (ScaleWithTheta(),)}, "needs a prior on theta"),
+        ({"mutation": OnlyTransitions()}, {"max_warm_up": 0}, "data are impossible"),
         ({}, {"proposals": ()}, "list at least one"),
         ({"mutation": JC69(theta_per_site=1e6)}, {}, "do not bound theta"),
     ],

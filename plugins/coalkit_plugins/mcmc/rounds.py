@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 import attrs
 import numpy as np
 
-from coalkit import Estimate, Execution, Floats, Integers, estimate_all
+from coalkit import Estimate, Execution, Floats, Integers, SpecError, estimate_all
 from coalkit.kernels import Chain
 from coalkit_plugins.mcmc.trace import Trace
 
@@ -99,7 +99,14 @@ class Rounds:
             chain.state.is_tuning = is_tuning
 
     def _judge(self, traces: Sequence[Trace]) -> tuple[Draws, dict[str, Estimate]]:
-        draws = self.name_draws(np.array([trace.draws() for trace in traces]))
+        table = np.array([trace.draws() for trace in traces])
+        if not np.isfinite(table).all():
+            raise SpecError(
+                "the data are impossible under this model, or too nearly so to compute. Check that "
+                "every state in the data can be reached, and that theta is not absurdly small.",
+                "mutation",
+            )
+        draws = self.name_draws(table)
         return draws, estimate_all(draws)
 
     def _extend(
