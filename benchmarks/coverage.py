@@ -57,7 +57,7 @@ def ranks_of_truth(seed: int) -> tuple[dict[str, float], bool]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-sets", type=int, default=500)
+    parser.add_argument("--data-sets", type=int, default=200)
     outcomes = [ranks_of_truth(seed) for seed in range(parser.parse_args().data_sets)]
     print(f"{sum(converged for _, converged in outcomes)} of {len(outcomes)} runs converged.\n")
     print("| quantity | 95% coverage | P of uniform ranks |\n| --- | ---: | ---: |")

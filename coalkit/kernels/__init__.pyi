@@ -50,7 +50,7 @@ from .peeling import peel as peel
 from .state import NONE as NONE
 from .state import ChainState as ChainState
 from .transitions import chance_of_code as chance_of_code
-from .transitions import fill_transitions as fill_transitions
+from .transitions import fill_transition as fill_transition
 from .tree import branch_length as branch_length
 from .tree import heights_changed as heights_changed
 from .tree import measure_subtrees as measure_subtrees

@@ -15,7 +15,7 @@ from coalkit.kernels.compiler.jit import compiled
 from coalkit.kernels.patterns import Patterns
 from coalkit.kernels.state import ChainState
 from coalkit.kernels.transitions import fill_transition
-from coalkit.model import Model
+from coalkit.model import THETA_PATHS, Model
 from coalkit.typing import Floats
 
 
@@ -68,13 +68,15 @@ def transition_matrices(mutation: SubstitutionModel, distances: float | Floats) 
     genealogy = Genealogy.from_parents(2, np.array([2, 2, -1]), np.array([0.0, 0.0, 1.0]))
     # Theta and the site rates play no part here, so any values will do for them.
     rng, model = np.random.default_rng(0), Model(mutation=mutation)
-    idle = (
-        each
+    idle = (*THETA_PATHS, "mutation.site_rates.")
+    values = {
+        each.path: each.prior.sample(rng, 1)[0]
         for each in model.unknowns
-        if each.path.startswith(("mutation.theta", "mutation.site_rates."))
-    )
-    fixed: Any = model.at({each.path: each.prior.sample(rng, 1)[0] for each in idle}).mutation
+        if each.path.startswith(idle)
+    }
+    fixed: Any = model.at(values).mutation
     chain = _motionless_chain(fixed, pair, genealogy)
+    chain.state.category_rate[0] = 1.0
     matrices = np.empty((len(flat), chain.state.num_states, chain.state.num_states))
     chain.call(_fill_matrices, flat, matrices)
     return matrices.reshape(np.shape(distances) + matrices.shape[1:])
@@ -83,7 +85,7 @@ def transition_matrices(mutation: SubstitutionModel, distances: float | Floats) 
 @compiled
 def _fill_matrices(state: ChainState, distances: Floats, matrices: Floats) -> None:
     for index in range(len(distances)):
-        fill_transition(state, 0, 0, state.event_rate * distances[index])
+        fill_transition(state, 0, 0, distances[index])
         for old in range(state.num_states):
             for new in range(state.num_states):
                 matrices[index, old, new] = state.transition[0, 0, new, old]

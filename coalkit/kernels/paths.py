@@ -94,9 +94,11 @@ def draw_needed_path(state: ChainState, branch: int, site: int, start: int, code
 
 
 @kernel
-def chance_of_events(state: ChainState, branch: int, min_events: int) -> float:
-    """Return a bound on the odds of one, or two, or more events against none, at any site."""
-    mean = state.event_rate * state.fastest_category_rate * branch_length(state, branch)
+def chance_of_events(
+    state: ChainState, branch: int, category_rate: float, min_events: int
+) -> float:
+    """Return a bound on the odds of at least one event, or two, against none, at a site."""
+    mean = state.event_rate * category_rate * branch_length(state, branch)
     # exp(x) − 1 − x <= x² up to x = 1.79, and by then no chance needs a bound.
     return mean * mean + (mean if min_events == 1 else 0.0) if mean < 1.79 else 1e100
 
@@ -105,11 +107,22 @@ def chance_of_events(state: ChainState, branch: int, min_events: int) -> float:
 def draw_hidden_paths(state: ChainState, branch: int) -> None:
     """Draw the paths of the sites that need no change on the branch, and as yet have none."""
     min_events = 1 if state.is_ambiguous[branch] else 2
-    reach = min(1.0, chance_of_events(state, branch, min_events))
+    reach = min(1.0, chance_of_events(state, branch, state.fastest_category_rate, min_events))
     site = next_reached(state, -1, state.num_sites, reach)
     while site < state.num_sites:
-        if state.site_count[site] == 0 or count_on_branch(state, branch, site) == 0:
-            start = state_at(state, state.parent[branch], site)
-            weigh_ends_by_code(state, required_code(state, branch, site, start))
-            draw_path(state, branch, site, start, min_events, reach)
+        # A slower site is first thinned to its own bound, which costs almost nothing.
+        category_rate = state.category_rate[state.category[site]]
+        own_reach = min(1.0, chance_of_events(state, branch, category_rate, min_events))
+        if own_reach == reach or state.rng.random() * reach < own_reach:
+            _draw_hidden_path(state, branch, site, min_events, own_reach)
         site = next_reached(state, site, state.num_sites, reach)
+
+
+@kernel
+def _draw_hidden_path(
+    state: ChainState, branch: int, site: int, min_events: int, reach: float
+) -> None:
+    if state.site_count[site] == 0 or count_on_branch(state, branch, site) == 0:
+        start = state_at(state, state.parent[branch], site)
+        weigh_ends_by_code(state, required_code(state, branch, site, start))
+        draw_path(state, branch, site, start, min_events, reach)

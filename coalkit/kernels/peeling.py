@@ -12,7 +12,7 @@ from coalkit.kernels.compiler.bits import lowest_bit
 from coalkit.kernels.compiler.jit import kernel
 from coalkit.kernels.compiler.rows import sum_rows
 from coalkit.kernels.state import ChainState
-from coalkit.kernels.transitions import chance_of_code, fill_transitions
+from coalkit.kernels.transitions import chance_of_code, fill_transition
 from coalkit.kernels.tree import branch_length, update_order
 
 BLOCK_SIZE = 63
@@ -63,19 +63,19 @@ def peel_constant_patterns(state: ChainState) -> None:
     update_order(state)
     state.num_mixed_lanes = 0
     for tip in range(state.num_tips):
-        fill_transitions(state, tip, branch_length(state, tip))
         for category in range(state.num_categories):
+            fill_transition(state, tip, category, branch_length(state, tip))
+            transition = state.transition[tip, category]
             for code in range(state.num_states):
                 for top in range(state.num_states):
-                    state.message[tip, code, category, top] = state.transition[
-                        tip, category, code, top
-                    ]
+                    state.message[tip, code, category, top] = transition[code, top]
     for rank in range(state.num_joins):
         node = state.order[rank]
         if node == state.root:
             _fill_stationary(state)
         else:
-            fill_transitions(state, node, branch_length(state, node))
+            for category in range(state.num_categories):
+                fill_transition(state, node, category, branch_length(state, node))
         state.any_tip[node] = state.any_tip[state.children[node, 0]]
         for code in range(state.num_states):
             _join(state, node, code, code, code)

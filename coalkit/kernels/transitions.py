@@ -41,15 +41,9 @@ def weigh_events(state: ChainState, mean_events: float) -> int:
 
 
 @kernel
-def fill_transitions(state: ChainState, branch: int, length: float) -> None:
-    """Fill `state.transition[branch]`, for each rate category, for a branch of this length."""
-    for category in range(state.num_categories):
-        mean_events = state.event_rate * state.category_rate[category] * length
-        fill_transition(state, branch, category, mean_events)
-
-
-@kernel
-def fill_transition(state: ChainState, branch: int, category: int, mean_events: float) -> None:
+def fill_transition(state: ChainState, branch: int, category: int, length: float) -> None:
+    """Fill `state.transition[branch, category]` for a branch of this length."""
+    mean_events = state.event_rate * state.category_rate[category] * length
     # A long branch is halved until its series is short, and the matrix is then squared.
     mean_events, num_halvings = min(mean_events, 1e300), 0
     while mean_events > 1:

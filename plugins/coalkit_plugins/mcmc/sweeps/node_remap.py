@@ -19,7 +19,7 @@ class _Workspace(Record):
     mutated_sites = array(int, "num_sites", saved=False)
     num_mutated = Scalar(int)
     weights = array(float, "num_states")
-    has_transitions = Scalar(bool)
+    has_transitions = array(bool, "num_categories")
 
 
 @attrs.frozen(kw_only=True)
@@ -56,7 +56,8 @@ def _worth(state: ChainState, node: int) -> float:
 
 @kernel
 def _remap(state: ChainState, work: _Workspace, node: int) -> None:
-    work.has_transitions = False
+    for category in range(state.num_categories):
+        work.has_transitions[category] = False
     for place in range(2 if node == state.root else 3):
         _lift_mutations(state, work, node, place)
     for index in range(work.num_mutated):
@@ -106,7 +107,9 @@ def _redraw_quiet_sites(state: ChainState, work: _Workspace, node: int) -> None:
     reach = 1.0
     for place in range(2 if node == state.root else 3):
         branch = _branch_at(state, node, place)
-        reach *= k.chance_of_events(state, branch, 1) + (1.0 if state.is_ambiguous[branch] else 0.0)
+        reach *= k.chance_of_events(state, branch, state.fastest_category_rate, 1) + (
+            1.0 if state.is_ambiguous[branch] else 0.0
+        )
     reach = min(reach, 1.0)
     site = k.next_reached(state, -1, state.num_sites, reach)
     while site < state.num_sites:
@@ -137,12 +140,12 @@ def _redraw_site(state: ChainState, work: _Workspace, node: int, site: int, reac
 
 @kernel
 def _draw_centre(state: ChainState, work: _Workspace, node: int, site: int, reach: float) -> int:
-    if not work.has_transitions:
+    states, category, total = work.states[site], state.category[site], 0.0
+    if not work.has_transitions[category]:
         for place in range(2 if node == state.root else 3):
             branch = _branch_at(state, node, place)
-            k.fill_transitions(state, branch, k.branch_length(state, branch))
-        work.has_transitions = True
-    states, category, total = work.states[site], state.category[site], 0.0
+            k.fill_transition(state, branch, category, k.branch_length(state, branch))
+        work.has_transitions[category] = True
     for centre in range(state.num_states):
         from_above = state.transition[node, category, centre, states[_ABOVE]]
         weight = state.frequency[centre] if node == state.root else from_above

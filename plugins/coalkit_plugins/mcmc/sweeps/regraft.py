@@ -20,6 +20,7 @@ class _Workspace(Record):
     num_noted = Scalar(int)
     joint_state = array(int, "num_sites", saved=False)
     log_chance = array(float, "num_categories", "num_states", "num_states")
+    has_chances = array(bool, "num_categories")
     #: For each branch, relative to the root: the log chance of reaching the subtree's sequence,
     #: and the number of sites that differ from it and also mutate elsewhere.
     log_fit = array(float, "num_nodes")
@@ -89,7 +90,8 @@ def _regraft(
     state: ChainState, work: _Workspace, node: int, num_conflicts: int, plain_chance: float
 ) -> None:
     _note_subtree(state, work, node)
-    _tabulate_chances(state, work, node)
+    for category in range(state.num_categories):
+        work.has_chances[category] = False
     _walk_down(state, work, node)
     _weigh_candidates(work, k.sibling(state, node), num_conflicts, plain_chance)
     target = _choose(state, work, k.sibling(state, node))
@@ -128,14 +130,12 @@ def _subtree_code(state: ChainState, work: _Workspace, node: int, site: int) -> 
 
 
 @kernel
-def _tabulate_chances(state: ChainState, work: _Workspace, node: int) -> None:
-    k.fill_transitions(state, node, k.branch_length(state, node))
-    for category in range(state.num_categories):
-        for old in range(state.num_states):
-            for new in range(state.num_states):
-                work.log_chance[category, old, new] = _log(
-                    state.transition[node, category, new, old]
-                )
+def _tabulate_chances(state: ChainState, work: _Workspace, node: int, category: int) -> None:
+    k.fill_transition(state, node, category, k.branch_length(state, node))
+    for old in range(state.num_states):
+        for new in range(state.num_states):
+            work.log_chance[category, old, new] = _log(state.transition[node, category, new, old])
+    work.has_chances[category] = True
 
 
 @kernel
@@ -184,6 +184,8 @@ def _score_mutations(state: ChainState, work: _Workspace, node: int, branch: int
                 state.new_state[mutation],
             )
             code, category = _subtree_code(state, work, node, site), state.category[site]
+            if not work.has_chances[category]:
+                _tabulate_chances(state, work, node, category)
             if code < state.num_states:
                 gain = work.log_chance[category, new, code] - work.log_chance[category, old, code]
             else:
