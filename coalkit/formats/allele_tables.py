@@ -17,11 +17,14 @@ from coalkit.formats.spreadsheet import (
     POPULATION,
     TYPE,
     Column,
+    is_word,
     whole_number,
 )
 
 _LOCUS = re.compile(r"locus|loci|marker|gene")
 _REPEATS = re.compile(r"((number|num|no) (of )?)?repeats?( count| number)?")
+# The allelic partition (Tavaré, section 3.3): c_j alleles have j copies each.
+_NUM_ALLELES = re.compile(r"(number|num|no) (of )?(alleles|types|haplotypes)|[ac] ?j")
 _COPY = re.compile(r"(.+?)(?:[._ -][12ab]|(?<=\d)[ab])", re.IGNORECASE)
 _NO_REPEATS = {*ABSENT, "0", "00", "000", "-1", "-9", "."}
 #: For each row, the cell of each of its gene copies.
@@ -31,6 +34,11 @@ Genotypes = Sequence[Sequence[str]]
 def read_bare_counts(file: DataFile) -> Alleles:
     """Read a list such as 234, 52, 4, 4, 2, 1, 1."""
     cells = [(cell, line) for line, text in file.lines() for cell in re.findall(r"\d+", text)]
+    for cell, line in cells:
+        if re.match(r"0\d", cell):
+            raise file.error(
+                f"{cell} is no count. If it is a haplotype, put a count after it.", line
+            )
     column = Column(file, "", *zip(*cells, strict=True))
     names = [f"allele{index + 1}" for index in range(len(cells))]
     return counted_alleles(file, names, {"": column.counts()})
@@ -40,6 +48,10 @@ def read_alleles(file: DataFile, columns: Sequence[Column]) -> Alleles | Collect
     """Read a table whose rows are alleles with counts, or else individuals with repeats."""
     if len(columns) == 2 and not columns[0].heading and not columns[1].heading:
         return _allele_counts(file, columns[0], {"": columns[1].counts()}, None)
+    if len(columns) == 2 and columns[0].is_numeric and columns[1].is_headed(_NUM_ALLELES):
+        copies, num_alleles = (each.counts() for each in columns)
+        file.check_size(int(num_alleles.sum()), 1)
+        return _allele_counts(file, None, {"": np.repeat(copies, num_alleles)}, None)
     loci, places = _headed(columns, _LOCUS), _headed(columns, POPULATION)
     types = _headed(columns, _REPEATS) or _headed(columns, TYPE)
     count = _headed([each for each in columns if each is not types], COUNT)
@@ -48,6 +60,12 @@ def read_alleles(file: DataFile, columns: Sequence[Column]) -> Alleles | Collect
     if not names and rest and rest[0] is columns[0] and (count or not rest[0].is_numeric):
         names = rest.pop(0)
     numbers = [each for each in rest if each.is_numeric and not each.is_shares]
+    is_row_for_each_place = places and len(set(places.cells)) == len(places.cells)
+    is_row_of_counts = len(columns[0].cells) == 1 and is_word(columns[0].cells[0], COUNT)
+    if len(numbers) > 1 and ((is_row_for_each_place and not names) or is_row_of_counts):
+        raise file.error(
+            "each column seems to be an allele. Transpose the table, to a row for each."
+        )
     # The other numbers are either counts for each population, or repeats at each locus.
     has_counts = (not numbers or _adds_up(count, numbers)) if count else types and types is names
     if has_counts and (counts := counts_in([x for x in (count, places, *rest) if x])):

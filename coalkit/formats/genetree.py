@@ -17,8 +17,8 @@ from coalkit.typing import Integers
 if TYPE_CHECKING:
     from coalkit.formats.source import DataSource
 
-_WITH_COLON = re.compile(r"\s*(?:(\d{1,9})\s+)?(\d{1,12})\s*:([\d\s]+)")
-_BARE = re.compile(r"\s*(\d+[\s,;]+)?([01][\s,;]+){2,}\d+[\s,;]*|\s*[01]{3,}\s+\d+\s*")
+_WITH_COLON = re.compile(r"\s*(?:(\d{1,9})\s+)?(\d{1,12})\s*:([\d\s]+|[ACGTacgt\s]+)")
+_BARE = re.compile(r"\s*(\d+[\s,;]+)?([01][\s,;]+){2,}\d+[\s,;]*|\s*[01]{3,}\s+\d+\s*|[01]{5,}")
 
 
 class _Row(NamedTuple):
@@ -33,7 +33,7 @@ class Genetree(Reader):
     """GENETREE's layouts, in which 0 is ancestral.
 
     A row is `[population] count : 3 1 0`, the path of mutations to the root; or the same with 0 or
-    1 for each site after the colon; or 0 or 1 for each site, and then the count.
+    1, or a base, for each site after the colon; or 0 or 1 for each site, and then any count.
     """
 
     label = "GENETREE input"
@@ -48,23 +48,24 @@ class Genetree(Reader):
         lines = [(number, text) for number, text in file.lines() if not text.startswith("#")]
         has_colons = ":" in lines[0][1]
         rows = [_with_colon(file, *x) for x in lines] if has_colons else _bare(file, lines)
-        positions = None
-        if has_colons and _are_paths(rows):
+        positions, has_bases = None, rows[0].words[0].isalpha()
+        if has_colons and not has_bases and _are_paths(rows):
             positions, codes = _follow_paths(file, rows)
         else:
             records = [Record(str(i + 1), "".join(x.words), x.line) for i, x in enumerate(rows)]
-            codes = align(file, records, "binary").codes
+            codes = align(file, records, "dna" if has_bases else "binary").codes
         types = Alignment(
             names=tuple(str(row + 1) for row in range(len(rows))),
             codes=codes,
             length=None,
-            alphabet=BINARY,
             positions=positions,
-            ancestral=np.zeros(codes.shape[1], np.uint8),
         )
+        if not has_bases:
+            types = attrs.evolve(types, alphabet=BINARY, ancestral=np.zeros_like(codes[0]))
+            types = types.noting("0 is the ancestral state.")
         places = dict.fromkeys(row.population for row in rows)
         counts = {p: np.array([x.copies * (x.population == p) for x in rows]) for p in places}
-        return expand(file, types.noting("0 is the ancestral state."), counts)
+        return expand(file, types, counts)
 
 
 def _with_colon(file: DataFile, line: int, text: str) -> _Row:
@@ -81,6 +82,8 @@ def _bare(file: DataFile, lines: Sequence[tuple[int, str]]) -> list[_Row]:
         if len(words) != len(table[0][1]) or not all(map(str.isdecimal, words)):
             problem = f"this row needs {len(table[0][1])} numbers, as the first has. Correct it."
             raise file.error(problem, line)
+    if len(table[0][1]) == 1:
+        return [_Row(line, "0", 1, words) for line, words in table]
     firsts, lasts = ({words[end] for _, words in table} for end in (0, -1))
     if len(table[0][1]) > 2 and not firsts <= {"0", "1"} and lasts <= {"0", "1"}:
         return [_Row(line, "0", int(words[0][:13]), words[1:]) for line, words in table]

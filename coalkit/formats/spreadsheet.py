@@ -27,7 +27,10 @@ POPULATION = re.compile(
 TYPE = re.compile(r"(hap|haplotype|lineage|allele|type|variant)s?( ?(id|name|no))?")
 INDIVIDUAL = re.compile(r"(id|name|sample|ind|individual|specimen|sequence)s?( ?(id|name))?")
 _LATITUDE = re.compile(r"lat(itude)?")
-_FIELD_NOTE = re.compile(r"(\w+ )?(year|date)|age|sex|longitude|(altitude|elevation|depth)( m)?")
+_FIELD_NOTE = re.compile(
+    r"(\w+ )?(year|date)|age|sex|longitude|(altitude|elevation|depth)( m)?|clade|haplogroup"
+    r"|(sequence )?length( bp)?"
+)
 ABSENT = frozenset({"", "-", "–", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"})
 _HEADINGS = (COUNT, POPULATION, TYPE, INDIVIDUAL)
 
@@ -58,13 +61,22 @@ class Column:
     @property
     def is_shares(self) -> bool:
         """Whether it holds proportions or percentages."""
-        return "%" in self.heading or any(re.match(r".*%$|0[.,]0*[1-9]", x) for x in self.cells)
+        return self._is_percent or any(re.match(r".*%$|0[.,]0*[1-9]", x) for x in self.cells)
+
+    @property
+    def _is_percent(self) -> bool:
+        """A heading such as n (%) is over counts, each with its percentage in brackets."""
+        is_headed_so = re.search(r"(?i)%|per ?cent", self.heading) is not None
+        return is_headed_so and not any(cell.endswith(")") for cell in self.cells)
 
     def counts(self, *, blank_is_zero: bool = False) -> Integers:
         """Return the cells as whole numbers."""
+        if self._is_percent:
+            raise self.file.error(f"{self.heading!r} holds percentages. Give numbers of copies.")
         counts = []
         for cell, line in zip(self.cells, self.lines, strict=True):
-            count = 0 if blank_is_zero and cell in ("", "-", "–") else whole_number(cell)
+            number = re.sub(r"(?<=\d) *\([\d.,]+ ?%?\)$", "", cell)
+            count = 0 if blank_is_zero and cell in ("", "-", "–") else whole_number(number)
             if count is None:
                 raise self.file.error(
                     f"{self.heading or 'the count'} is {cell!r}. Write a number of gene copies in "

@@ -191,6 +191,9 @@ def test_bad_options(tmp_path, options, message):
     [
         "haplotype,haplogroup,16093,16223,n\nH1,A,T,C,2\nH2,C,C,T,1\n",
         "id,year,lat,long,sequence\na,2001,51,3,TC\nb,2001,52,4,TC\nc,2002,52,4,CT\n",
+        "haplotype,clade,16093,16223\nH1,1,T,C\nH2,1,T,C\nH3,2,C,T\n",
+        "haplotype,16093,16223,n (%)\nH1,T,C,2 (66.7)\nH2,C,T,1 (33.3)\n",
+        "2 : T C\n1 : C T\n",
         "haplotype,16093,16223,Long,Round\nH1,T,C,2,0\nH2,C,T,0,1\n",
     ],
 )
@@ -214,6 +217,11 @@ def test_genalex_and_years_beside_microsatellites(tmp_path, text):
     ("text", "message"),
     [
         ("position,a,b,c\n10,A,G,G\n25,C,C,T\n", "each row is a site"),
+        ("allele;frequency (%)\nA;50\nB;30\nC;20\n", "holds percentages"),
+        ("haplotype,12,45,percent\nH1,A,C,75\nH2,G,T,25\n", "holds percentages"),
+        ("population,A1,A2\neast,10,6\nwest,1,2\n", "Transpose"),
+        ("allele,X,Y,Z\ncount,10,6,4\n", "Transpose"),
+        ("100\n001\n110\n", ":2: 001 is no count"),
         ("id,L1\na,102104\nb,102102\n", ":2: L1 is 102104.*slash"),
         ("f1 a 1 2 A G C\nf2 b 1 2 A A C\n", "same heading, or none"),
     ],
@@ -221,3 +229,13 @@ def test_genalex_and_years_beside_microsatellites(tmp_path, text):
 def test_tables_that_would_be_misread_are_refused(tmp_path, text, message):
     with pytest.raises(coalkit.DataError, match=message):
         read_text(tmp_path, text)
+
+
+@pytest.mark.parametrize("headings", ["j,c_j", "copies,number of alleles"])
+def test_an_allelic_partition(tmp_path, headings):
+    data = read_text(tmp_path, f"{headings}\n1,3\n2,0\n5,2\n")
+    assert sorted(Counter(data.alleles).values()) == [1, 1, 1, 5, 5]
+
+
+def test_rows_of_zeros_and_ones_are_not_counts(tmp_path):
+    assert sequences(read_text(tmp_path, "10010\n11001\n10010\n")) == ["10010", "11001", "10010"]

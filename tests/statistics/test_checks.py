@@ -164,6 +164,12 @@ def test_distinct_haplotypes_are_suspected_of_being_collapsed():
     assert "distinct haplotypes" in infer(distinct).warnings[0]
 
 
+@pytest.mark.parametrize("name", ["Hap_{}", "u;size={}"])
+def test_a_few_sequences_named_as_haplotypes_are_suspected(name):
+    rows = {name.format(i): row for i, row in enumerate(["ACGT", "ACGA", "ACTA"], start=1)}
+    assert "distinct haplotypes" in infer(coalkit.Alignment.from_sequences(rows)).warnings[0]
+
+
 def test_padding_is_suspected():
     data = simulated(1)
     padded = attrs.evolve(data, codes=data.codes * (np.ptp(data.codes, axis=0) > 0))

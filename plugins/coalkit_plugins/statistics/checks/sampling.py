@@ -11,6 +11,8 @@ from coalkit_plugins.statistics.checks.base import SequenceCheck, listing
 from coalkit_plugins.statistics.structure import Fst
 
 _YEAR = re.compile(r"[|_/@ -]((?:19|20)\d\d)$")
+# Hap_1, or the abundance that USEARCH and VSEARCH append.
+_HAPLOTYPE_NAME = re.compile(r"^h(ap(lotype)?)?[ _.-]?\d|;size=\d", re.IGNORECASE)
 _NOTABLE_FST = 0.05
 
 
@@ -55,13 +57,13 @@ class Collapsed(SequenceCheck):
 
     def examine_sequences(self, data: Alignment, observed: ObservedSequences) -> Iterator[Finding]:
         size, complete = observed.sample_size, observed.complete
-        if data.is_counted or data.contigs or size < 5 or complete.allele_counts.shape[1] < size:
+        if data.is_counted or data.contigs or size < 3 or complete.allele_counts.shape[1] < size:
             return
         # Under Ewens' formula all differ with the product of theta / (theta + j) for j < size.
         theta = complete.segregating_sites[0] / complete.watterson_divisor
         log_chance = -sum(math.log1p(j / theta) for j in range(1, size))
-        is_named_so = all(re.match(r"h(ap(lotype)?)?[ _.-]?\d", x, re.I) for x in data.labels)
-        if is_named_so or log_chance < math.log(0.01):
+        is_named_so = all(_HAPLOTYPE_NAME.search(x) for x in data.labels)
+        if is_named_so or (size >= 5 and log_chance < math.log(0.01)):
             yield Finding(
                 f"All {size:,} sequences differ, so the file may list distinct haplotypes, not a "
                 "sample. That would inflate diversity and mimic growth. If so, give their counts "
