@@ -6,6 +6,7 @@ its data, so a proposal that is right changes the mean of no statistic.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import scipy.stats
@@ -16,13 +17,23 @@ from coalkit.kernels import NONE, compiled, kernel
 from coalkit_plugins.demography import ExponentialGrowth
 from coalkit_plugins.mutation import HKY, GammaRates
 
-NUM_TIPS, NUM_LISTED, NUM_CATEGORIES = 6, 4, 3
-NUM_SITES = NUM_LISTED + 1
+
+class Size(NamedTuple):
+    num_tips: int
+    num_listed: int
+    largest_theta: float
+    #: How often half of the tips show a missing or an ambiguous base.
+    blurred_share: float
+    num_iterations: int
+
+
+#: Saturated with recurrent mutations; and like real data, where most sites are skipped.
+TINY, REALISTIC = Size(6, 4, 3.0, 0.4, 3), Size(40, 150, 0.15, 0.02, 10)
+NUM_CATEGORIES = 3
 CONCENTRATION = (9.0, 6.0, 1.5, 4.0)
 MODEL = coalkit.Model(
     demography=ExponentialGrowth(growth_rate=coalkit.Uniform(lower=0, upper=4)),
     mutation=HKY(
-        theta_per_site=coalkit.Uniform(lower=0.05, upper=3),
         kappa=coalkit.Gamma(shape=3, mean=4),
         frequencies=coalkit.Dirichlet(concentration=CONCENTRATION),
         site_rates=GammaRates(
@@ -38,17 +49,17 @@ STATISTICS = (
     *("log_tmrca", "log_length", "log_first_time", "cherries", "first_tips_are_sisters"),
     *("mutations", "on_tips", "by_the_root", "recurrent", "hidden", "transitions"),
     *("log_mutated_lengths", "positions", "excess_rate", "root_rate", "category", "unlisted_is_A"),
-    "position_by_rate_change",
+    *("position_by_rate_change", "log_likelihood"),
 )
 
 
-def draw_parameters(rng, count):
-    """Return draws from MODEL's priors, and the category rates that go with each."""
+def draw_parameters(rng, count, largest_theta):
+    """Return draws from the priors, and the category rates that go with each."""
     shapes = rng.lognormal(0, 0.5, count)
     parameters = np.column_stack(
         [
             rng.uniform(0, 4, count),
-            rng.uniform(0.05, 3, count),
+            rng.uniform(largest_theta / 60, largest_theta, count),
             shapes,
             rng.dirichlet(CONCENTRATION, count),
             rng.gamma(3, 4 / 3, count),
@@ -86,9 +97,9 @@ def draw_base(state, weights, total):
 
 @kernel
 def draw_genealogy(state, growth, clock_rate):
-    lineages, intensity = np.arange(NUM_TIPS), 0.0
-    for count in range(NUM_TIPS, 1, -1):
-        node = 2 * NUM_TIPS - count
+    lineages, intensity = np.arange(state.num_tips), 0.0
+    for count in range(state.num_tips, 1, -1):
+        node = 2 * state.num_tips - count
         intensity += state.rng.standard_exponential() / (count * (count - 1) / 2)
         state.height[node] = clock_rate * math.log1p(growth * intensity) / growth
         for side in range(2):
@@ -122,31 +133,31 @@ def draw_site(state, site, parameters, rates, category_rates):
 
 
 @kernel
-def observe(state, site, bases):
+def observe(state, site, bases, blurred_share):
     """Record a listed site. Half of the tips now and then show a missing or ambiguous base."""
-    for tip in range(NUM_TIPS):
+    for tip in range(state.num_tips):
         code, luck = bases[tip], state.rng.random()
-        if tip % 2 and luck < 0.4:
-            code = MISSING if luck < 0.2 else PURINE if code % 2 == 0 else PYRIMIDINE
+        if tip % 2 and luck < blurred_share:
+            code = MISSING if luck < blurred_share / 2 else PURINE if code % 2 == 0 else PYRIMIDINE
             state.is_ambiguous[tip] = True
         state.codes[tip, state.pattern[site]] = code
 
 
 @kernel
-def simulate(state, parameters, category_rates):
+def simulate(state, parameters, category_rates, blurred_share):
     """Fill the state, and return whether site 0, which is unlisted, came out invariant."""
     for node in range(state.num_nodes):
         k.clear_branch(state, node)
         state.is_ambiguous[node] = False
     draw_genealogy(state, parameters[GROWTH], parameters[THETA] / 2)
     rates = hky_matrix(parameters)
-    for site in range(NUM_SITES):
+    for site in range(state.num_sites):
         bases = draw_site(state, site, parameters, rates, category_rates)
         if site > 0:
-            observe(state, site, bases)
+            observe(state, site, bases, blurred_share)
             continue
         state.pattern[0] = bases[0]
-        for tip in range(NUM_TIPS):
+        for tip in range(state.num_tips):
             if bases[tip] != bases[0]:
                 return False
     for index in range(NUM_PARAMETERS):
@@ -166,9 +177,9 @@ def measure_genealogy(state, row):
     for node in range(state.num_nodes):
         if node != state.root:
             length += state.height[state.parent[node]] - state.height[node]
-        if node >= NUM_TIPS:
+        if node >= state.num_tips:
             first = min(first, state.height[node])
-            row[3] += max(state.children[node, 0], state.children[node, 1]) < NUM_TIPS
+            row[3] += max(state.children[node, 0], state.children[node, 1]) < state.num_tips
     row[0], row[1] = math.log(state.height[state.root] / state.clock_rate), math.log(length)
     row[2], row[4] = math.log(first / state.clock_rate), state.parent[0] == state.parent[1]
 
@@ -186,7 +197,7 @@ def measure_mutations(state, row):
                 state.leaving_rate[new] - state.leaving_rate[old]
             )
             row[0] += 1
-            row[1] += node < NUM_TIPS
+            row[1] += node < state.num_tips
             row[2] += state.parent[node] == state.root
             row[3] += state.site_count[site] > 1
             row[4] += k.count_on_branch(state, node, site) > 1
@@ -196,7 +207,7 @@ def measure_mutations(state, row):
             row[8] += change * (state.subtree_length[node] - (1 - position) * length)
             row[12] += change * (position - 0.5) * length
             mutation = state.next_mutation[mutation]
-    for site in range(NUM_SITES):
+    for site in range(state.num_sites):
         row[9] += state.leaving_rate[state.root_state[site]]
         row[10] += state.category[site]
     row[11] = state.pattern[0] == 0
@@ -205,14 +216,17 @@ def measure_mutations(state, row):
 @kernel
 def check_paths(state):
     """Raise unless every site's mutations form paths from the root's base to what the tips show."""
-    for site in range(NUM_SITES):
+    for site in range(state.num_sites):
         for node in range(state.num_nodes):
             base, position, mutation = (
                 k.state_at(state, node, site),
                 0.0,
                 state.first_mutation[node],
             )
-            if node < NUM_TIPS and not state.allowed[state.codes[node, state.pattern[site]], base]:
+            if (
+                node < state.num_tips
+                and not state.allowed[state.codes[node, state.pattern[site]], base]
+            ):
                 raise AssertionError("a tip contradicts the data")
             while mutation != NONE:
                 if state.mutation_site[mutation] == site:
@@ -228,14 +242,16 @@ def check_paths(state):
 
 
 @compiled
-def fill_statistics(state, parameters, category_rates, statistics):
-    """Fill the statistics before and after three iterations, and return how many rows are used."""
+def fill_statistics(state, size, parameters, category_rates, statistics):
+    """Fill the statistics before and after the iterations, and return how many rows are used."""
     count = 0
     for replicate in range(len(parameters)):
-        if not simulate(state, parameters[replicate], category_rates[replicate]):
+        if not simulate(
+            state, parameters[replicate], category_rates[replicate], size.blurred_share
+        ):
             continue
         for stage in range(2):
-            for _ in range(3 * stage):
+            for _ in range(size.num_iterations * stage):
                 k.iterate(state)
             if not state.is_mapped:
                 k.map_all_sites(state)
@@ -245,24 +261,29 @@ def fill_statistics(state, parameters, category_rates, statistics):
                 row[index] = state.parameters[index] if index < NUM_PARAMETERS else 0.0
             measure_genealogy(state, row[NUM_PARAMETERS:])
             measure_mutations(state, row[NUM_PARAMETERS + 5 :])
+            row[-1] = k.peel(state)
         count += 1
     return count
 
 
-def z_scores(proposals, num_replicates, seed):
+def z_scores(proposals, num_replicates, seed, size=TINY):
     """Return the z score of the mean change of each statistic that the proposals change at all."""
     rng = np.random.Generator(np.random.SFC64(seed))
-    constants = np.tile(np.arange(5, dtype=np.uint8), (NUM_TIPS, 1))
+    constants = np.tile(np.arange(5, dtype=np.uint8), (size.num_tips, 1))
     patterns = k.Patterns(
-        codes=np.hstack([constants, np.full((NUM_TIPS, NUM_LISTED), PYRIMIDINE, np.uint8)]),
-        counts=np.repeat([0, 1], [5, NUM_LISTED]),
+        codes=np.hstack(
+            [constants, np.full((size.num_tips, size.num_listed), PYRIMIDINE, np.uint8)]
+        ),
+        counts=np.repeat([0, 1], [5, size.num_listed]),
         num_unlisted_sites=1,
         allowed=coalkit.DNA.allowed,
     )
-    start = MODEL.draw(rng)
-    genealogy = start.genealogy.sample(NUM_TIPS, start.demography, 1, rng)[0]
+    theta = coalkit.Uniform(lower=size.largest_theta / 60, upper=size.largest_theta)
+    model = MODEL.at({"mutation.theta_per_site": theta})
+    start = model.draw(rng)
+    genealogy = start.genealogy.sample(size.num_tips, start.demography, 1, rng)[0]
     chain = k.Chain(
-        model=MODEL,
+        model=model,
         start=start,
         genealogy=genealogy,
         patterns=patterns,
@@ -271,7 +292,9 @@ def z_scores(proposals, num_replicates, seed):
     )
     chain.state.resize({"mutation_capacity": 10_000, "event_capacity": 500})
     statistics = np.empty((num_replicates, 2, len(STATISTICS)))
-    count = chain.call(fill_statistics, *draw_parameters(rng, num_replicates), statistics)
+    count = chain.call(
+        fill_statistics, size, *draw_parameters(rng, num_replicates, size.largest_theta), statistics
+    )
     changes = statistics[:count, 1] - statistics[:count, 0]
     return {
         name: change.mean() / change.std() * math.sqrt(count)

@@ -1,7 +1,7 @@
 """Every proposal leaves the joint law of the state and the data unchanged.
 
-Each check compares at most 26 statistics with a limit of 4.75 standard errors: a false alarm in
-19,000 seeds. `COALKIT_REPLICATES` sets the size, which `make calibrate` raises.
+Each check compares at most 27 statistics with a limit of 4.75 standard errors: a false alarm in
+18,000 seeds. `COALKIT_REPLICATES` sets the size, which `make calibrate` raises.
 """
 
 import math
@@ -12,15 +12,16 @@ import pytest
 
 import coalkit
 from coalkit import kernels as k
-from joint import z_scores
+from coalkit_plugins.mcmc import MCMC
+from joint import MODEL, REALISTIC, TINY, z_scores
 
 NUM_REPLICATES = int(os.environ.get("COALKIT_REPLICATES", "200000"))
 LIMIT = 4.75
 PROPOSALS = coalkit.installed().of_kind("proposal")
 
 
-def largest_z(proposals, num_replicates=NUM_REPLICATES):
-    scores = z_scores(proposals, num_replicates, seed=1)
+def largest_z(proposals, num_replicates=NUM_REPLICATES, size=TINY):
+    scores = z_scores(proposals, num_replicates, seed=1, size=size)
     assert scores, "the proposals never moved"
     return max(map(abs, scores.values()))
 
@@ -32,6 +33,12 @@ def test_each_proposal_is_exact(name):
 
 def test_all_proposals_are_exact_together():
     assert largest_z([each() for each in PROPOSALS.values()], NUM_REPLICATES // 2) < LIMIT
+
+
+def test_the_default_mix_is_exact_on_data_of_a_realistic_size():
+    data = coalkit.Alignment.from_sequences({"a": "A", "b": "A"})
+    proposals = MCMC().completed(MODEL, data).proposals
+    assert largest_z(proposals, NUM_REPLICATES // 20, REALISTIC) < LIMIT
 
 
 @attrs.frozen(kw_only=True)
