@@ -14,6 +14,7 @@ import numpy as np
 
 from coalkit.kernels import compiled, kernel
 from coalkit.theory.core.domains import OutOfReachError, within_reach
+from coalkit.theory.core.marching import TRUSTED, march
 from coalkit.theory.core.stirling import LARGE, gamma_step
 from coalkit.typing import Floats
 
@@ -24,6 +25,9 @@ _MAX_THETA = 1e9
 _POLE_WEIGHT = 4.0
 _NEGLIGIBLE = -37.0
 _MAX_CANCELLATION = 1000.0
+# Marching pays from this many times and levels on, unless the chain starts very high.
+_MANY = 16
+_HIGHEST_MARCHED = 20_000
 
 
 class DeathChain(NamedTuple):
@@ -46,7 +50,16 @@ class DeathChain(NamedTuple):
 
         The weights, for levels 0, 1, ..., must be log-concave. The last holds for all above it.
         """
-        return _weighted_sums(*self._ready_for(times), log_weights, times)
+        start, theta = self._ready_for(times)
+        if min(len(times), len(log_weights)) < _MANY or start > _HIGHEST_MARCHED:
+            return _weighted_sums(start, theta, log_weights, times)
+        levels, largest, order = np.arange(start + 1), log_weights.max(), times.argsort()
+        weights = np.exp(log_weights - largest).take(levels.astype(int), mode="clip")
+        sums = march(self.rates(levels), weights, times[order])[order.argsort()]
+        logs: Floats = np.log(np.maximum(sums, TRUSTED)) + largest
+        is_far = sums < TRUSTED
+        logs[is_far] = _weighted_sums(start, theta, log_weights, times[is_far])
+        return logs
 
     def _ready_for(self, times: Floats) -> tuple[float, float]:
         within_reach("theta", self.theta, _MAX_THETA)
