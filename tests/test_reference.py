@@ -11,15 +11,16 @@ false alarm in 150,000 for each number), and that error must be under 1% of the 
 import json
 import os
 import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
+import scipy.stats
 
 import coalkit
 from coalkit import theory
-from coalkit_plugins.statistics import linkage_measures
 
 BUNDLED = sorted((Path(__file__).parent / "data" / "reference").glob("values-*.json"))
 QUANTITIES = {}
@@ -183,40 +184,41 @@ def nucleotide_diversity(haplotypes, counts):
 
 @quantity
 def linkage_disequilibrium_measures(counts):
+    # The plugin that registers the statistic also offers the measures of a single pair of sites.
+    module = sys.modules[coalkit.installed().look_up("statistic", "mean_r_squared").__module__]
+    measure = sys.modules[module.__package__].linkage_measures
     shares = np.reshape(counts, (2, 2)) / sum(counts)
     frequencies = shares[0, 0], shares[0].sum(), shares[:, 0].sum()
-    return [
-        linkage_measures(name, *frequencies) for name in ("d", "d_prime", "r_squared", "d_squared")
-    ]
+    return [measure(name, *frequencies) for name in ("d", "d_prime", "r_squared", "d_squared")]
+
+
+@quantity
+def nucleotide_diversity_cdf(n, theta, x):
+    model = coalkit.Model(mutation=plugin("mutation", "infinite_sites", theta=theta))
+    name, replicates = "mean_pairwise_differences", 20_000
+    while True:
+        statistics = [plugin("statistic", name)]
+        engine = plugin(
+            "engine", "simulate", sample_size=n, replicates=replicates, statistics=statistics
+        )
+        below = engine.run(model, None, seed=1).draws[name] <= x * (1 + 1e-12)
+        answer = MonteCarlo(below.mean(), scipy.stats.sem(below, axis=None))
+        if answer.error < 0.009 * answer.value:
+            return answer
+        replicates *= 3
 
 
 # Exact results.
-
-
-class GrowthFromConstant(coalkit.Demography):
-    def __init__(self, alpha, v):
-        object.__setattr__(self, "shape", (alpha, v))
-
-    def relative_size(self, time):
-        alpha, v = self.shape
-        return alpha ** np.minimum(time / v, 1)
-
-
-class PiecewiseConstant(coalkit.Demography):
-    def __init__(self, starts, sizes):
-        object.__setattr__(self, "shape", (starts, sizes))
-
-    def relative_size(self, time):
-        starts, sizes = self.shape
-        return np.array(sizes, dtype=float)[np.searchsorted(starts, time, side="right") - 1]
 
 
 def history(size):
     fields = dict(size or {"model": "exponential"})
     kinds = {
         "exponential": demography,
-        "growth_from_constant": GrowthFromConstant,
-        "piecewise_constant": PiecewiseConstant,
+        "growth_from_constant": lambda alpha, v: theory.SizeHistory(
+            times=[0, v], sizes=[1, alpha], gradual=True
+        ),
+        "piecewise_constant": lambda starts, sizes: theory.SizeHistory(times=starts, sizes=sizes),
     }
     return kinds[fields.pop("model")](**fields)
 
@@ -447,9 +449,9 @@ QUANTITIES |= dict(
     enlarged_sample_frequency_lineages_seen_again_pmf=lambda l, m, m_extra, y, x_values, theta, t: (
         theory.lineages_seen_again(m, theta, t, l, y, m_extra).pmf(x_values)
     ),
-    fleming_viot_set_mass_moments=lambda order, x, p, theta, t: [
-        theory.fleming_viot_mass(x, p, theta, t).moment(power) for power in range(1, order + 1)
-    ],
+    fleming_viot_set_mass_moments=lambda order, x, p, theta, t: theory.fleming_viot_moment(
+        x, p, theta, t, range(1, order + 1)
+    ),
     fleming_viot_set_mass_density=lambda y, x, p, theta, t: theory.fleming_viot_mass(
         x, p, theta, t
     ).pdf(y),
@@ -474,9 +476,11 @@ def test_reference_value(case):
     answer = QUANTITIES[case["quantity"]](**case["args"])
     expected = np.ravel(case["value"]).astype(float)
     tolerance = case.get("rtol", 0) * abs(expected) + case.get("atol", 0)
+    error = np.ravel(case.get("se", 0))
     if isinstance(answer, MonteCarlo):
         assert np.all(np.ravel(answer.error) < 0.01 * abs(expected))
-        answer, tolerance = answer.value, tolerance + 4.5 * np.ravel(answer.error)
+        answer, error = answer.value, np.hypot(error, np.ravel(answer.error))
+    tolerance = tolerance + 4.5 * error
     answer = np.ravel(answer).astype(float)
     assert answer.shape == expected.shape
     assert np.all(abs(answer - expected) <= tolerance), f"{answer} is not {expected}"

@@ -11,6 +11,7 @@ from .ancestry import num_lineages as num_lineages
 from .ancestry import rescale_waiting_times as rescale_waiting_times
 from .ancestry import tmrca as tmrca
 from .core.continuous import ContinuousLaw as ContinuousLaw
+from .core.continuous import MixedLaw as MixedLaw
 from .core.discrete import DiscreteLaw as DiscreteLaw
 from .core.domains import OutOfReachError as OutOfReachError
 from .core.law import Law as Law
@@ -49,6 +50,7 @@ from .fleming_viot import FlemingViotTransition as FlemingViotTransition
 from .fleming_viot import FrequencyLaw as FrequencyLaw
 from .fleming_viot import Measure as Measure
 from .fleming_viot import fleming_viot_mass as fleming_viot_mass
+from .fleming_viot import fleming_viot_moment as fleming_viot_moment
 from .fleming_viot import fleming_viot_transition as fleming_viot_transition
 from .fleming_viot import stick_weight_mean as stick_weight_mean
 from .homozygosities import homozygosity as homozygosity
@@ -75,6 +77,7 @@ from .sites import pairwise_differences as pairwise_differences
 from .sites import segregating_sites as segregating_sites
 from .sites import segregating_sites_mean as segregating_sites_mean
 from .sites import segregating_sites_variance as segregating_sites_variance
+from .size_history import SizeHistory as SizeHistory
 from .subsamples import lineages_at_subsample_mrca as lineages_at_subsample_mrca
 from .subsamples import shared_mrca_probability as shared_mrca_probability
 from .subsamples import subsample_lineages as subsample_lineages

@@ -33,14 +33,16 @@ Matrix: TypeAlias = Annotated[Floats, Domain(0, 1, ndim=2)]
 @formula
 def two_allele_frequency(theta_away: Positive, theta_towards: Positive) -> ContinuousLaw:
     """Return the stationary beta law of the frequency of A, whose moments are (3.1.5)."""
-    return FrequencyLaw(theta_towards, theta_away, DiscreteLaw.certain(0), start=0.0)
+    return FrequencyLaw(theta_towards, theta_away, start=0.0, time=math.inf)
 
 
 @formula
 def two_allele_copies(
-    sample_size: Size, theta_away: Positive, theta_towards: Positive
+    sample_size: Size, theta_away: NonNegative, theta_towards: NonNegative
 ) -> DiscreteLaw:
     """Return the law of the number of copies of A in a stationary sample (3.2.1, 3.2.2)."""
+    if theta_away == theta_towards == 0:
+        raise CoalkitError("theta_away or theta_towards must be above 0 for a stationary law")
     return beta_binomial(sample_size, theta_towards, theta_away)
 
 

@@ -1,5 +1,6 @@
 """The Dirichlet process and the Fleming-Viot transition function (Favaro)."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
@@ -25,7 +26,7 @@ from coalkit.theory.core.domains import (
     within_reach,
 )
 from coalkit.theory.core.formula import formula
-from coalkit.theory.core.law import UNDERFLOW, Seed, Shape, log_of
+from coalkit.theory.core.law import UNDERFLOW, Seed, Shape, checked_size, for_each_order, log_of
 from coalkit.typing import Floats
 
 #: Draws so many types for new mutants, along the first axis.
@@ -60,7 +61,8 @@ class Measure:
 
     def rvs(self, size: int = 1, rng: Seed = None) -> NDArray[Any]:
         """Return the types of independently drawn genes."""
-        return self.types[np.random.default_rng(rng).choice(len(self.types), size, p=self.weights)]
+        rng = np.random.default_rng(rng)
+        return self.types[rng.choice(len(self.types), checked_size(size), p=self.weights)]
 
 
 @attrs.frozen(eq=False)
@@ -126,6 +128,8 @@ def fleming_viot_transition(
     start: Measure, theta: NonNegative, time: Positive, base: Base = _uniform_types
 ) -> FlemingViotTransition:
     """Return the Fleming-Viot transition function, as a law to draw from (Favaro)."""
+    if not isinstance(start, Measure):
+        raise CoalkitError(f"start must be a Measure, got {start!r}")
     lineages = nonmutant_lineages(math.inf, theta, time)
     return FlemingViotTransition(start, DirichletProcess(theta, base), lineages)
 
@@ -139,30 +143,57 @@ def fleming_viot_mass(
     A mutant falls in the set with chance `mutant_share`. This is also the transition law of the
     two-allele diffusion (3.1.4).
     """
-    within_reach("1 / time", 1 / time, 5_000)
-    lineages = nonmutant_lineages(math.inf, theta, time)
-    # Rare numbers of lineages matter in the tails, so the table runs on to underflow.
-    counts = np.arange(2 / time + 40 / math.sqrt(time) + 4)
-    lineages = DiscreteLaw(counts, lineages.logpmf(counts))
-    return FrequencyLaw(theta * mutant_share, theta * (1 - mutant_share), lineages, start)
+    return FrequencyLaw(theta * mutant_share, theta * (1 - mutant_share), start, time)
+
+
+@formula
+def fleming_viot_moment(
+    start: Probability,
+    mutant_share: Probability,
+    theta: NonNegative,
+    time: NonNegative,
+    order: Size,
+) -> float:
+    """Return a raw moment of the mass on a set (Favaro), even where it can be lost or fixed."""
+    return _moment(theta * mutant_share, theta, start, time, order)
+
+
+def _moment(inside: float, theta: float, start: float, time: float, order: int) -> float:
+    """Return the chance that `order` genes are all in the set, by following their lineages."""
+    if order == 0:
+        return 1.0
+    lineages = nonmutant_lineages(order, theta, min(time, 1e300))
+    # Each lineage that was lost either merged with one of the others or mutated into the set.
+    others = np.arange(order - 1.0, -1, -1)
+    stays = np.divide(others + inside, others + theta, out=np.ones(order), where=others + theta > 0)
+    lost_inside = np.append(1, stays.cumprod())[::-1]
+    return float(lineages.pmf(lineages.values) @ (start**lineages.values * lost_inside))
 
 
 @attrs.frozen(eq=False)
 class FrequencyLaw(ContinuousLaw):
-    """Beta(inside + j, outside + n − j), for n from `lineages` and j binomial(n, `start`)."""
+    """Beta(inside + j, outside + n − j), for n = D(`time`) and j binomial(n, `start`)."""
 
     inside: float
     outside: float
-    lineages: DiscreteLaw
     start: float
+    time: float
     resolution: float = attrs.field(default=UNDERFLOW, kw_only=True)
 
     def support(self) -> tuple[float, float]:
         return 0.0, 1.0
 
+    @functools.cached_property
+    def _lineages(self) -> DiscreteLaw:
+        within_reach("1 / time", 1 / self.time, 5_000)
+        law = nonmutant_lineages(math.inf, self.inside + self.outside, min(self.time, 1e300))
+        # Rare numbers of lineages matter in the tails, so the table runs on to underflow.
+        counts = np.arange(2 / self.time + 40 / math.sqrt(self.time) + 4)
+        return DiscreteLaw(counts, law.logpmf(counts))
+
     def _components(self) -> Iterator[tuple[Floats, Floats, Floats]]:
         """Yield the log weights and the two shapes, for each number of lineages that matters."""
-        log_chances = self.lineages.log_probabilities
+        log_chances = self._lineages.log_probabilities
         for count in np.flatnonzero(log_chances > -720).tolist():
             j = np.arange(count + 1.0)
             log_weights = log_chances[count] + binomial(count, self.start, 1 - self.start).logpmf(j)
@@ -191,28 +222,26 @@ class FrequencyLaw(ContinuousLaw):
             )
         return log_of(lower), log_of(upper)
 
-    def moment(self, order: int) -> float:
+    def moment(self, order: ArrayLike) -> Floats:
         """Return the expectation of the mass raised to a power."""
-        factors = np.arange(Domain(0, 1000, whole=True).check("order", order))[:, None]
-        return self._average(lambda a, b: ((a + factors) / (a + b + factors)).prod(axis=0))
-
-    def _average(self, function: Callable[[Floats, Floats], Floats]) -> float:
-        return math.fsum(
-            np.exp(log_weights) @ function(a, b) for log_weights, a, b in self._components()
+        theta = self.inside + self.outside
+        return for_each_order(
+            functools.partial(_moment, self.inside, theta, self.start, self.time), order
         )
 
     def mean(self) -> float:
-        return self.moment(1)
+        return float(self.moment(1))
 
     def var(self) -> float:
         mean = self.mean()
-        return self._average(
-            lambda a, b: a * b / ((a + b) ** 2 * (a + b + 1)) + (a / (a + b) - mean) ** 2
+        return math.fsum(
+            np.exp(log_weights) @ (a * b / ((a + b) ** 2 * (a + b + 1)) + (a / (a + b) - mean) ** 2)
+            for log_weights, a, b in self._components()
         )
 
     def rvs(self, size: Shape = None, rng: Seed = None) -> Floats:
         rng = np.random.default_rng(rng)
-        counts = np.asarray(self.lineages.rvs(size, rng)).astype(int)
+        counts = np.asarray(self._lineages.rvs(size, rng)).astype(int)
         founders = rng.binomial(counts, self.start)
         return np.asarray(rng.beta(self.inside + founders, self.outside + (counts - founders)))[()]
 

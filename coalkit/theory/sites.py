@@ -5,13 +5,15 @@ and the Poisson law is integrated against the density of the total length instea
 """
 
 import functools
+import itertools
 import math
 
+import attrs
 import numpy as np
 
 from coalkit.interfaces.demography import Demography
 from coalkit.kernels import compiled, kernel
-from coalkit.theory.core.cascade import Marks, converge_terms
+from coalkit.theory.core.cascade import Marks, Mesh, converge_terms
 from coalkit.theory.core.clock import Clock
 from coalkit.theory.core.discrete import DiscreteLaw, UnboundedLaw
 from coalkit.theory.core.domains import MAX_SIZE, NonNegative, TwoOrMore, within_reach
@@ -21,7 +23,9 @@ from coalkit.theory.core.stirling import LARGE, stirling_remainder
 from coalkit.theory.lengths import total_length
 from coalkit.typing import Floats
 
-_RESOLUTION = 1e-20
+# Under variable size, the first table ends here, and a longer one goes on to the resolution.
+_NEGLIGIBLE = 1e-25
+_RESOLUTION = 1e-200
 
 
 @formula
@@ -65,23 +69,32 @@ def segregating_sites_variance(
 
 
 def _under_variable_size(sample_size: int, theta: float, clock: Clock) -> DiscreteLaw:
-    def solve(size: int) -> Floats:
+    def solve(size: int, least: float) -> Floats:
+        """Return the first probabilities. In the upper tail, those under `least` are 0."""
         within_reach("the number of values to tabulate", size, MAX_SIZE)
         marks = Marks.mutations(sample_size, theta, size)
-        fastest = sample_size * (4 + theta)
-        return converge_terms(clock, fastest, lambda mesh: mesh.expectations(marks), _RESOLUTION)
+
+        def chances(mesh: Mesh) -> Floats:
+            terms = mesh.expectations(marks)
+            return np.where((terms < least) & (terms.cumsum() > 0.5), 0.0, terms)
+
+        reaching = attrs.evolve(clock, horizon=25 - math.log(least))
+        return converge_terms(reaching, sample_size * (4 + theta), chances, _RESOLUTION)
 
     mean = segregating_sites_mean(sample_size, theta, clock.demography)
-    most = 1.2 * mean + theta * float(clock.time(np.array(50.0)))
-    chances = solve(math.ceil(most + 12 * math.sqrt(most) + 20))
-    while chances[-1] > _RESOLUTION or chances.sum() < 1 - 1e-9:
-        chances = solve(2 * len(chances))
+    most = 1.2 * mean + theta * float(clock.time(np.array(60.0)))
+    table = solve(math.ceil(most + 12 * math.sqrt(most) + 20), _NEGLIGIBLE)
+    while table[-1] > 0 or table.sum() < 1 - 1e-9:
+        table = solve(2 * len(table), _NEGLIGIBLE)
+    table = np.trim_zeros(table, "b")
+    deeper = functools.cache(lambda doublings: solve(len(table) << doublings, _RESOLUTION))
 
     def tabulate(size: int) -> Floats:
-        return log_of(np.pad(chances, (0, size - len(chances))))
+        chances = next(x for x in map(deeper, itertools.count(1)) if len(x) >= size or not x[-1])
+        return log_of(np.pad(chances, (0, size))[:size])
 
-    values = np.arange(len(chances), dtype=float)
-    return UnboundedLaw(values, tabulate(len(chances)), tabulate, resolution=_RESOLUTION)
+    values = np.arange(len(table), dtype=float)
+    return UnboundedLaw(values, log_of(table), tabulate, resolution=_RESOLUTION)
 
 
 @compiled

@@ -24,7 +24,6 @@ from coalkit.theory.core.continuous import ContinuousLaw
 from coalkit.theory.core.death_chain import DeathChain
 from coalkit.theory.core.discrete import DiscreteLaw, log_sum, running_sum
 from coalkit.theory.core.domains import (
-    MAX_SIZE,
     Fraction,
     NonNegative,
     Size,
@@ -33,11 +32,13 @@ from coalkit.theory.core.domains import (
     within_reach,
 )
 from coalkit.theory.core.formula import formula
-from coalkit.theory.core.law import UNDERFLOW, log_of
+from coalkit.theory.core.law import UNDERFLOW, log_complement, log_of
 from coalkit.theory.core.panels import TabulatedLaw
 from coalkit.theory.core.passage import PassageTime
 from coalkit.theory.core.special import log_choose
 from coalkit.typing import Floats
+
+_RARE = 1e-3
 
 
 @formula
@@ -139,21 +140,66 @@ def tmrca_given_mutation(
     # The wait in which the mutation fell is biased by its length, which adds a second copy of it.
     usual = PassageTime(event.chain, DiscreteLaw.certain(2))
     extra = event.level.transformed(lambda level: 1 / event.chain.rates(level))
-    moments = usual.mean() + extra.mean(), usual.var() + extra.moment(2) + extra.var()
+    moments = usual.mean() + extra.mean(), usual.var() + float(extra.moment(2)) + extra.var()
     return event.tabulated(event.root_density, moments)
 
 
 @formula
 def allele_age(frequency: Fraction, demography: Demography | None = None) -> ContinuousLaw:
     """Return the law of a rare mutation's age from its population frequency (8.3.5 to 8.3.7)."""
+    if frequency < _RARE:
+        within_reach("1 / frequency", 1 / frequency, 1e10)
+        return _age_under(Clock.of(demography), _RareAlleleAge(frequency, resolution=UNDERFLOW))
     log_ratio = math.log1p(-frequency)
-    within_reach("1 / frequency", 1 / frequency, MAX_SIZE / 700)
     level = DiscreteLaw.from_log_weights(log_ratio * np.arange(2 - 700 / log_ratio), first=2)
     passage = PassageTime(DeathChain(math.inf, 0.0), level, resolution=UNDERFLOW)
     return _age_under(Clock.of(demography), passage)
 
 
-def _age_under(clock: Clock, steady: PassageTime) -> ContinuousLaw:
+@attrs.frozen(eq=False)
+class _RareAlleleAge(ContinuousLaw):
+    """The same law where the level, which is geometric, has too many values to tabulate.
+
+    Its chances then change so slowly that only the likely numbers of lineages matter.
+    """
+
+    frequency: float
+
+    def _log_average(self, log_weight: Callable[[Floats], Floats], time: float) -> float:
+        """Average a function of the population's lineages at this time."""
+        if time < self.frequency / 400:  # The age is less with chance exp(−800).
+            return float(log_weight(np.array([800 / self.frequency]))[0])
+        centre, spread = 2 / time, math.sqrt(2 / (3 * time))
+        first, last = max(int(centre - 12 * spread), 1), int(centre + 12 * spread) + 12
+        stride = max(int(spread / 4), 1)
+        log_chances = DeathChain(math.inf, 0.0).log_probabilities(time, first, last, stride)
+        log_weights = log_weight(np.arange(first, last + 1.0, stride))
+        return float(log_sum(log_chances + log_weights) - log_sum(log_chances))
+
+    def _log_younger(self, lineages: Floats) -> Floats:
+        return (lineages - 1) * math.log1p(-self.frequency)
+
+    def _log_density(self, x: Floats) -> Floats:
+        def log_rate(k: Floats) -> Floats:
+            return log_of(self.frequency * k * (k - 1) / 2) + self._log_younger(k - 1)
+
+        return np.array([self._log_average(log_rate, time) for time in x])
+
+    def _log_tails(self, x: Floats) -> tuple[Floats, Floats]:
+        lower = [self._log_average(self._log_younger, time) for time in x]
+        upper = [self._log_average(lambda k: log_complement(self._log_younger(k)), t) for t in x]
+        return np.array(lower), np.array(upper)
+
+    def mean(self) -> float:
+        return -2 * self.frequency * math.log(self.frequency) / (1 - self.frequency)
+
+    def var(self) -> float:
+        x = self.frequency
+        dilogarithm = sum(x**k / k**2 for k in range(1, 7))
+        return 8 * (dilogarithm + math.log(x) * (math.log1p(-x) + x / (1 - x))) - self.mean() ** 2
+
+
+def _age_under(clock: Clock, steady: ContinuousLaw) -> ContinuousLaw:
     """By Theorem 8.3, the density at a time is a multiple of the constant one at its intensity."""
     if clock.is_constant:
         return steady

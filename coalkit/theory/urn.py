@@ -39,7 +39,7 @@ def atoms_seen(num_atoms: SizeOrZero, num_draws: SizeOrZero, theta: NonNegative)
 
 @formula
 def atoms_with_frequency(
-    num_atoms: SizeOrZero, num_draws: Size, theta: NonNegative, frequency: Size
+    num_atoms: SizeOrZero, num_draws: SizeOrZero, theta: NonNegative, frequency: Size
 ) -> DiscreteLaw:
     """Return the law of R(l, n, m), the number of atoms drawn `frequency` times (Theorem 3)."""
     seen = atoms_seen(num_atoms, num_draws, theta)
@@ -49,7 +49,7 @@ def atoms_with_frequency(
 @formula
 def atoms_seen_after_more(
     num_atoms: SizeOrZero,
-    num_draws: Size,
+    num_draws: SizeOrZero,
     theta: NonNegative,
     num_seen: SizeOrZero,
     num_extra: SizeOrZero,

@@ -15,7 +15,6 @@ from coalkit.theory.core.clock import Clock
 from coalkit.theory.core.discrete import DiscreteLaw, binomial
 from coalkit.theory.core.domains import (
     Count,
-    Fraction,
     Population,
     Probability,
     Size,
@@ -56,9 +55,11 @@ def wright_fisher_copies(
 
 @formula
 def wright_fisher_stationary(
-    population_size: Size, mutation_away: Fraction, mutation_towards: Fraction
+    population_size: Size, mutation_away: Probability, mutation_towards: Probability
 ) -> DiscreteLaw:
     """Return the stationary law of the number of copies (section 3.1). Its mean is (3.1.2)."""
+    if mutation_away == mutation_towards and mutation_away in (0, 1):
+        raise CoalkitError("mutation_away and mutation_towards must not both be 0, or both 1")
     matrix = _transition_matrix(population_size, mutation_away, mutation_towards)
     mean = population_size * mutation_towards / (mutation_away + mutation_towards)
     # Removing the remotest states first keeps every divisor far from underflow.

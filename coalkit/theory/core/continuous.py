@@ -2,12 +2,14 @@
 
 import abc
 import math
+from collections.abc import Callable
+from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coalkit.theory.core.law import Law, points
+from coalkit.theory.core.law import Law, log_of, points
 from coalkit.typing import Floats
 
 _LOG_SMALLEST = -744.0
@@ -69,3 +71,32 @@ class ContinuousLaw(Law):
             if not pending.size:
                 break
         return np.asarray(np.exp(log_x))
+
+
+@attrs.frozen(eq=False)
+class MixedLaw(ContinuousLaw):
+    """A mixture of continuous laws, all on the interval from 0 to `greatest`."""
+
+    #: Given a question to ask of each law, returns the weighted mean of their answers.
+    average: Callable[[Callable[[ContinuousLaw], Any]], Floats]
+    greatest: float = math.inf
+    resolution: float = attrs.field(default=1e-10, kw_only=True)
+
+    def support(self) -> tuple[float, float]:
+        return 0.0, self.greatest
+
+    def _log_density(self, x: Floats) -> Floats:
+        return log_of(self.average(lambda law: law.pdf(x))) if x.size else x
+
+    def _log_tails(self, x: Floats) -> tuple[Floats, Floats]:
+        lower, upper = (
+            log_of(self.average(lambda law: np.exp(law._log_cdf_and_sf(x)))) if x.size else (x, x)
+        )
+        return lower, upper
+
+    def mean(self) -> float:
+        return float(self.average(lambda law: law.mean()))
+
+    def var(self) -> float:
+        mean = self.mean()
+        return float(self.average(lambda law: law.var() + (law.mean() - mean) ** 2))

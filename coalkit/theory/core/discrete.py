@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from coalkit.errors import CoalkitError
 from coalkit.theory.core.domains import MAX_SIZE, Domain, within_reach
-from coalkit.theory.core.law import UNDERFLOW, Law, log_of, points
+from coalkit.theory.core.law import UNDERFLOW, Law, for_each_order, log_of, points
 from coalkit.typing import Floats
 
 # Values such as 1/3 count as equal to a point that differs from them by rounding alone.
@@ -125,19 +125,20 @@ class DiscreteLaw(Law):
         mean = self.mean()
         return self.expect(lambda x: (x - mean) ** 2)
 
-    def moment(self, order: int) -> float:
+    def moment(self, order: ArrayLike) -> Floats:
         """Return the expectation of X ** order."""
-        power = Domain(0, whole=True).check("order", order)
-        return self.expect(lambda x: x**power)
+        return for_each_order(lambda power: self.expect(lambda x: x**power), order)
 
-    def falling_moment(self, order: int) -> float:
+    def falling_moment(self, order: ArrayLike) -> Floats:
         """Return the expectation of X (X − 1) ... (X − order + 1), for a count."""
-        num_factors = int(Domain(0, 100_000, whole=True).check("order", order))
+        return for_each_order(self._falling_moment, order)
+
+    def _falling_moment(self, num_factors: int) -> float:
         factors = (log_of(self.values - i) for i in range(num_factors))
         log_terms = sum(factors, self.log_probabilities)
         is_unfinished = log_terms[-1] >= log_terms.max() - 40 and not self.resolution
         if is_unfinished and self.support()[1] == math.inf and self.log_probabilities[-1] > -1e5:
-            return self._reaching(2 * self.values).falling_moment(order)
+            return self._reaching(2 * self.values)._falling_moment(num_factors)
         return float(np.exp(log_sum(log_terms)))
 
     def given(self, condition: Callable[[Floats], Any]) -> "DiscreteLaw":
@@ -152,7 +153,10 @@ class DiscreteLaw(Law):
 
     def scaled(self, factor: float) -> "DiscreteLaw":
         """Return the law of a positive multiple of this number."""
-        return self.transformed(lambda x: x * factor)
+        return self._scaled(float(Domain(0, open_ends=True).check("factor", factor)))
+
+    def _scaled(self, factor: float) -> "DiscreteLaw":
+        return attrs.evolve(self, values=self.values * factor)
 
     def transformed(self, function: Callable[[Floats], Floats]) -> "DiscreteLaw":
         """Return the law of a one-to-one function of this number."""
@@ -205,7 +209,7 @@ class UnboundedLaw(DiscreteLaw):
             return self
         return UnboundedLaw.of(self.tabulate, last / self.step + 1).scaled(self.step)
 
-    def scaled(self, factor: float) -> "UnboundedLaw":
+    def _scaled(self, factor: float) -> "UnboundedLaw":
         return attrs.evolve(self, values=self.values * factor, step=self.step * factor)
 
     def given(self, condition: Callable[[Floats], Any]) -> DiscreteLaw:

@@ -33,7 +33,7 @@ class Domain:
         is_plain = type(value) is int or (type(value) is float and not self.whole)
         if is_plain and not self.ndim and self.lower < value < min(self.upper, _LARGEST_WHOLE):
             return np.array(value, dtype=np.int64 if self.whole else float)
-        array = self._as_numbers(name, value)
+        array = self.as_numbers(name, value)
         valid = (self.lower <= array) & (array <= self.upper)
         if self.open_ends:
             valid &= (array != self.lower) & (array != self.upper)
@@ -44,13 +44,14 @@ class Domain:
             raise CoalkitError(f"{name} must be {self}, got {array[~valid][0]:g}")
         return array.astype(np.int64) if self.whole and np.isfinite(array).all() else array
 
-    def _as_numbers(self, name: str, value: Any) -> Floats:
+    def as_numbers(self, name: str, value: Any) -> Floats:
+        """Return the value as floats, wherever they lie."""
         try:
             array = np.asarray(value)
         except ValueError:
             array = np.asarray(None)
         misshapen = self.ndim and (array.ndim != self.ndim or not array.size)
-        if misshapen or array.dtype.kind not in "iuf":
+        if misshapen or array.dtype.kind not in "iuf" or np.isnan(array).any():
             raise CoalkitError(f"{name} must be {self}, got {value!r}")
         return array.astype(float)
 

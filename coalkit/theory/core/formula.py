@@ -9,7 +9,7 @@ import numpy as np
 
 from coalkit.errors import CoalkitError
 from coalkit.theory.core.domains import Domain
-from coalkit.theory.core.law import Law, LawArray
+from coalkit.theory.core.law import arranged
 
 Arguments = ParamSpec("Arguments")
 Answer_co = TypeVar("Answer_co", covariant=True)
@@ -56,6 +56,4 @@ def _for_each(function: Callable[..., Any], arrays: dict[str, Any]) -> Any:
         raise CoalkitError(f"the shapes of {shapes} do not broadcast together") from None
     points = list(zip(*(column.ravel().tolist() for column in columns), strict=True))
     distinct = {point: function(**dict(zip(arrays, point, strict=True))) for point in set(points)}
-    answers = np.array([distinct[point] for point in points])
-    answers = answers.reshape(columns[0].shape + answers.shape[1:])
-    return LawArray(answers) if answers.size and isinstance(answers.flat[0], Law) else answers
+    return arranged([distinct[point] for point in points], columns[0].shape)

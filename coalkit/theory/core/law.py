@@ -2,6 +2,7 @@
 
 import abc
 import functools
+import inspect
 import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -12,10 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from coalkit.errors import CoalkitError
 from coalkit.theory.core.domains import Domain, OutOfReachError
-from coalkit.typing import Floats
+from coalkit.typing import Floats, Integers
 
 #: The resolution of a law that is computed without logarithms, and so can underflow.
 UNDERFLOW = 1e-280
+#: The methods of a law that act on each element of their one argument.
+_ELEMENTWISE = {"pmf", "pdf", "cdf", "sf", "logpmf", "logpdf", "logcdf", "logsf", "ppf"}
+_ELEMENTWISE |= {"moment", "falling_moment", "rmse"}
 
 Shape: TypeAlias = int | tuple[int, ...] | None
 Seed: TypeAlias = np.random.Generator | int | None
@@ -23,10 +27,20 @@ Seed: TypeAlias = np.random.Generator | int | None
 
 def points(x: ArrayLike) -> Floats:
     """Return the points at which a law is asked about, as floats. They may be infinite."""
-    array = np.asarray(x)
-    if array.dtype.kind not in "iuf" or np.isnan(array).any():
-        raise CoalkitError(f"x must be a number, got {x!r}")
-    return array.astype(float)
+    return Domain().as_numbers("x", x)
+
+
+def for_each_order(moment: Callable[[int], float], order: ArrayLike) -> Floats:
+    """Return a moment of one order, or of each in an array."""
+    orders = Domain(0, 100_000, whole=True).check("order", order)
+    return np.reshape([moment(each) for each in orders.ravel().tolist()], orders.shape)[()]
+
+
+def checked_size(size: Shape) -> Shape:
+    """Return the number or the shape of the draws that are asked for, if it is valid."""
+    if size is None:
+        return None
+    return tuple(np.atleast_1d(Domain(0, whole=True).check("size", size)).tolist())
 
 
 def log_of(probabilities: ArrayLike) -> Floats:
@@ -74,9 +88,11 @@ class Law(abc.ABC):
         """Return the standard deviation."""
         return math.sqrt(self.var())
 
-    def rmse(self, true_value: float) -> float:
+    def rmse(self, true_value: ArrayLike) -> Floats:
         """Return the root mean square error, where this is the law of an estimator."""
-        return math.hypot(self.std(), self.mean() - true_value)
+        return np.asarray(
+            np.hypot(self.std(), self.mean() - Domain().check("true_value", true_value))
+        )[()]
 
     def logcdf(self, x: ArrayLike) -> Floats:
         """Return log P(X <= x)."""
@@ -109,8 +125,7 @@ class Law(abc.ABC):
 
     def rvs(self, size: Shape = None, rng: Seed = None) -> Floats:
         """Return independent draws, from a generator or a seed."""
-        Domain(0, whole=True).check("size", 0 if size is None else size)
-        uniforms = np.maximum(np.random.default_rng(rng).random(size), 2.0**-54)
+        uniforms = np.maximum(np.random.default_rng(rng).random(checked_size(size)), 2.0**-54)
         return self._draws(np.ravel(uniforms)).reshape(np.shape(uniforms))[()]
 
     def _draws(self, uniforms: Floats) -> Floats:
@@ -151,21 +166,52 @@ class LawArray:
         chosen = self.laws[index]
         return chosen if isinstance(chosen, Law) else LawArray(chosen)
 
-    def __getattr__(self, method: str) -> Callable[..., Floats]:
+    def __getattr__(self, method: str) -> Callable[..., Any]:
         if method.startswith("_") or not callable(getattr(self.laws.flat[0], method)):
             raise AttributeError(method)
-        return functools.partial(self._ask, method)
+        return functools.partial(self._ask if method in _ELEMENTWISE else self._ask_each, method)
+
+    def support(self) -> tuple[Floats, Floats]:
+        """Return the least values, and the greatest."""
+        ends = self._ask_each("support")
+        return ends[..., 0], ends[..., 1]
 
     def rvs(self, size: Shape = None, rng: Seed = None) -> Floats:
         """Return independent draws, by default one from each law."""
-        uniforms = np.random.default_rng(rng).random(self.laws.shape if size is None else size)
-        return self._ask("ppf", uniforms)
-
-    def _ask(self, method: str, *arguments: ArrayLike) -> Floats:
-        numbers = np.arange(self.laws.size).reshape(self.laws.shape)
-        numbers, *columns = np.broadcast_arrays(numbers, *arguments)
-        answers = np.empty(numbers.shape)
+        rng, numbers = np.random.default_rng(rng), self._numbers("size", checked_size(size) or ())
+        draws = np.empty(numbers.shape)
         for number, law in enumerate(self.laws.flat):
             own = numbers == number
-            answers[own] = getattr(law, method)(*(column[own] for column in columns))
+            draws[own] = law.rvs(own.sum(), rng)
+        return draws
+
+    def _numbers(self, name: str, shape: int | tuple[int, ...]) -> Integers:
+        """Return the number of the law that answers at each place of the broadcast shape."""
+        numbers = np.arange(self.laws.size).reshape(self.laws.shape)
+        try:
+            return np.broadcast_to(numbers, np.broadcast_shapes(numbers.shape, shape))
+        except ValueError:
+            problem = f"the shapes of {name} {shape} and the laws {numbers.shape}"
+            raise CoalkitError(f"{problem} do not broadcast together") from None
+
+    def _ask(self, method: str, *args: ArrayLike, **kwargs: ArrayLike) -> Floats:
+        signature = inspect.signature(getattr(self.laws.flat[0], method))
+        ((name, argument),) = signature.bind(*args, **kwargs).arguments.items()
+        values = Domain().as_numbers(name, argument)
+        numbers = self._numbers(name, values.shape)
+        answers, values = np.empty(numbers.shape), np.broadcast_to(values, numbers.shape)
+        for number, law in enumerate(self.laws.flat):
+            own = numbers == number
+            answers[own] = getattr(law, method)(values[own])
         return answers
+
+    def _ask_each(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        answers = [getattr(law, method)(*args, **kwargs) for law in self.laws.flat]
+        return arranged(answers, self.laws.shape)
+
+
+def arranged(answers: list[Any], shape: tuple[int, ...]) -> Any:
+    """Return numbers, rows of them or laws as an array whose first axes have this shape."""
+    array = np.array(answers)
+    array = array.reshape(shape + array.shape[1:])
+    return LawArray(array) if answers and isinstance(answers[0], Law) else array
