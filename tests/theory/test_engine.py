@@ -137,7 +137,8 @@ FIVE = {"sample_size": 5}
         ("tmrca", {"sample_size": [2, 3]}, {}, {}, "sample_size takes one number"),
         ("tmrca", FIVE, {"data": WARD}, {}, "the data have 55 gene copies"),
         ("num_alleles", FIVE, GROWING, {"theta": 1}, "num_alleles takes no demography"),
-        ("num_alleles", FIVE, {}, {"theta": PRIOR}, "For num_alleles, give a number or a grid"),
+        ("segregating_sites", FIVE, GROWING, {"theta": PRIOR}, "a prior needs constant size"),
+        ("fu_li_bound", FIVE, {}, {"theta": PRIOR}, "cannot be averaged over a prior"),
         (
             "tmrca",
             FIVE,
@@ -150,3 +151,33 @@ FIVE = {"sample_size": 5}
 def test_bad_specs_are_refused_with_the_key_and_the_fix(quantity, arguments, model, keys, message):
     with pytest.raises(coalkit.SpecError, match=message):
         run([quantity], arguments, model, **keys)
+
+
+def test_a_law_whose_values_depend_on_theta_is_averaged_over_its_prior():
+    result = run(["pairwise_differences"], {}, theta=PRIOR, at=[0, 3, 40])
+    expected = [
+        scipy.integrate.quad(
+            lambda x, k=k: x * np.exp(-x / 3) / 9 * (x / (1 + x)) ** k / (1 + x), 0, 200
+        )[0]
+        for k in (0, 3, 40)
+    ]
+    assert_allclose(column(result, "pairwise_differences-law", "probability"), expected)
+    assert_allclose(result.estimates["pairwise_differences"].sd ** 2, 6 + 54 + 18)
+
+
+def test_the_sites_on_which_a_continuous_law_is_conditional_update_theta():
+    """With theta integrated out, a pair's k sites are negative binomial given their TMRCA."""
+    arguments = {"sample_size": 2, "segregating_sites": 4}
+    result = run(["tmrca_given_sites"], arguments, theta=PRIOR, at=[0.7])
+
+    def integral(function, end=60):
+        def integrand(t):
+            return function(t) * np.exp(-t) * t**4 / (t + 1 / 3) ** 6
+
+        return scipy.integrate.quad(integrand, 0, end)[0]
+
+    total, tmrca = integral(np.ones_like), result.estimates["tmrca_given_sites"]
+    assert_allclose(tmrca.mean, integral(lambda t: t) / total)
+    assert_allclose(tmrca.sd**2, integral(lambda t: (t - tmrca.mean) ** 2) / total)
+    assert_allclose(integral(np.ones_like, tmrca.quantiles[0.95]) / total, 0.95)
+    assert_allclose(result.estimates["theta"].mean, integral(lambda t: 6 / (t + 1 / 3)) / total)

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from coalkit import Estimate, Figure, Floats, Result, Table, theory
+from coalkit import QUANTILES, Estimate, Figure, Floats, Result, Table, theory
 from coalkit_plugins.theory.quantity import Quantity
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-QUANTILES = (0.025, 0.05, 0.25, 0.5, 0.75, 0.95, 0.975)
 _MAX_CURVES = 10
 _NUM_POINTS = 200
 _MAX_VALUES = 2_000

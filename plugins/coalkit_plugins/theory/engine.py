@@ -15,6 +15,7 @@ from coalkit import (
     Citation,
     CoalkitError,
     Demography,
+    Estimate,
     Execution,
     Grid,
     InferenceEngine,
@@ -30,7 +31,12 @@ from coalkit import (
 )
 from coalkit_plugins.theory.answers import Answers
 from coalkit_plugins.theory.quantity import Quantity
-from coalkit_plugins.theory.uncertain_theta import AVERAGED_QUANTITIES, UncertainTheta
+from coalkit_plugins.theory.uncertain_theta import (
+    CONDITIONS,
+    INDEPENDENT_OF_ALLELES,
+    UncertainTheta,
+    can_average,
+)
 
 _MAX_POINTS = 10_000
 _PROBE_TIMES = np.geomspace(1e-9, 1e3, 121)
@@ -73,7 +79,7 @@ class Theory(InferenceEngine):
     theta: float | None = parameter(
         lower=0,
         default=None,
-        help="2Nμ for the locus; by default the mutation model's. num_alleles updates a prior.",
+        help="2Nμ for the locus; by default the mutation model's. Laws are averaged over a prior.",
     )
     at: tuple[float, ...] | None = setting(
         default=None, help="Where to tabulate each law. By default, over nearly all of its mass."
@@ -96,7 +102,7 @@ class Theory(InferenceEngine):
         theta = self.theta
         if theta is None and "theta" in taken:
             theta = getattr(model.mutation, "theta", None)
-        if isinstance(theta, Prior):
+        if isinstance(theta, Prior) and set(self.quantities) & set(INDEPENDENT_OF_ALLELES):
             taken.add("num_alleles")
         arguments = dict(self.arguments) | self._from_data(data, taken)
         if not arguments and self.quantities == attrs.fields(Theory).quantities.default:
@@ -143,9 +149,12 @@ class Theory(InferenceEngine):
             problem = f"{quantity.name} takes no demography. Remove that key, or this quantity."
             raise SpecError(problem, "quantities")
         is_uncertain = isinstance(self.theta, Prior) and "theta" in quantity.parameters
-        if is_uncertain and quantity.name not in AVERAGED_QUANTITIES:
-            problem = f"a prior suits only {', '.join(AVERAGED_QUANTITIES)}"
-            raise SpecError(f"{problem}. For {quantity.name}, give a number or a grid.", "theta")
+        if is_uncertain and _varies(demography):
+            problem = "a prior needs constant size. Give a number or a grid, or remove demography."
+            raise SpecError(problem, "theta")
+        if is_uncertain and not can_average(quantity):
+            problem = f"{quantity.name} cannot be averaged over a prior. Give a number or a grid."
+            raise SpecError(problem, "theta")
 
     @property
     def _offered(self) -> dict[str, Any]:
@@ -159,8 +168,8 @@ class Theory(InferenceEngine):
             except CoalkitError as error:
                 raise SpecError(f"{name}: {error}", "engine") from None
         estimates = {name: each for result in results for name, each in result.estimates.items()}
-        if isinstance(self.theta, Prior) and not _grids(self.arguments).keys() & _FROM_DATA.keys():
-            estimates["theta"] = UncertainTheta.given(self.theta, self.arguments).estimate()
+        if isinstance(self.theta, Prior):
+            estimates |= self._theta_estimate(self.theta)
         return Result(
             estimates=estimates,
             tables={name: each for result in results for name, each in result.tables.items()},
@@ -168,10 +177,22 @@ class Theory(InferenceEngine):
             verdict="These values are exact: nothing was simulated.",
         )
 
+    def _theta_estimate(self, prior: Prior) -> dict[str, Estimate]:
+        """Summarise theta as the first quantity that takes it does, unless a grid changes that."""
+        first = next(each for each in map(Quantity, self.quantities) if "theta" in each.parameters)
+        grids = _grids(self.arguments)
+        if grids.keys() & _FROM_DATA.keys() or (grids and first.name in CONDITIONS):
+            return {}
+        return {"theta": UncertainTheta(prior, first, self.arguments).estimate()}
+
     def _answer(self, quantity: Quantity, model: Model, execution: Execution) -> Answers:
         offered, used = self._offered, set(quantity.parameters)
         prior = offered.get("theta") if "theta" in used else None
-        used |= {"num_alleles"} if isinstance(prior, Prior) else set()
+        used |= (
+            {"num_alleles"}
+            if isinstance(prior, Prior) and quantity.name in INDEPENDENT_OF_ALLELES
+            else set()
+        )
         grids = {name: grid for name, grid in _grids(offered).items() if name in used}
         grids |= _demography_grids(model.demography) if "demography" in used else {}
         if math.prod(len(values) for values in grids.values()) > _MAX_POINTS:
@@ -181,7 +202,7 @@ class Theory(InferenceEngine):
             execution.progress.update(quantity.name, done / len(points))
             arguments, demography = offered | point, _demography_at(model.demography, point)
             if isinstance(prior, Prior):
-                answers.append(UncertainTheta.given(prior, arguments).average(quantity, arguments))
+                answers.append(UncertainTheta(prior, quantity, arguments).average())
             else:
                 answers.append(quantity(arguments, demography))
         return Answers(quantity, points, answers)

@@ -32,6 +32,13 @@ class Quantity:
         return [name for name, each in self.parameters.items() if each.default is each.empty]
 
     @property
+    def is_law(self) -> bool:
+        return inspect.signature(getattr(theory, self.name)).return_annotation not in (
+            float,
+            Floats,
+        )
+
+    @property
     def description(self) -> str:
         """The function's first line, which cites its equation."""
         summary = (getattr(theory, self.name).__doc__ or "").partition("\n")[0]

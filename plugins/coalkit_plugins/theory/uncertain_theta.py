@@ -1,85 +1,118 @@
-"""Laws of non-mutant lineages when theta has a prior, averaged by quadrature.
+"""Laws when theta has a prior, averaged by quadrature.
+
+Whatever a law is conditional on is evidence about theta too, and updates the prior first.
 
 Under infinite alleles, the number of alleles is sufficient for theta (Tavaré, 3.7.6). Given theta,
-it depends on which events were mutations and the lineages only on when events happened, so the two
-are independent. Averaging these laws over the posterior is therefore exact.
+it depends on which events were mutations and the non-mutant lineages only on when events happened,
+so the two are independent. For laws of those lineages, it is therefore further evidence.
 """
 
 import functools
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 
-from coalkit import CoalkitError, Estimate, Floats, Prior, theory
-from coalkit_plugins.theory.answers import QUANTILES
+from coalkit import QUANTILES, CoalkitError, Estimate, Floats, Prior, theory
 from coalkit_plugins.theory.quantity import Quantity
 
-if TYPE_CHECKING:
-    from coalkit.theory import DiscreteLaw
-
-AVERAGED_QUANTITIES = ("nonmutant_lineages", "extra_lineages", "enlarged_sample_lineages")
+INDEPENDENT_OF_ALLELES = ("nonmutant_lineages", "extra_lineages", "enlarged_sample_lineages")
+#: The argument on which each of these laws is conditional, and the law of that argument.
+CONDITIONS = {
+    "enlarged_sample_lineages": ("num_lineages", "nonmutant_lineages"),
+    "lineages_seen_again": ("num_lineages", "lineages_with_frequency"),
+    "atoms_seen_after_more": ("num_seen", "atoms_seen"),
+    "atoms_seen_again": ("num_seen", "atoms_with_frequency"),
+    "tmrca_given_sites": ("segregating_sites", "segregating_sites"),
+}
 _RANGE = (1e-200, 1e9)
 _NEGLIGIBLE = -30.0
 
 
+def can_average(quantity: Quantity) -> bool:
+    """Return whether this is a law, and whatever it is conditional on has a known likelihood."""
+    return quantity.is_law and (
+        quantity.name in CONDITIONS or "num_lineages" not in quantity.parameters
+    )
+
+
 @attrs.frozen(eq=False)
 class UncertainTheta:
-    """A prior, and the logs of the likelihoods that update it."""
+    """A quantity, with all of its arguments but theta, for which there is a prior."""
 
     prior: Prior
-    evidence: tuple[Callable[[float], Any], ...] = ()
+    quantity: Quantity
+    arguments: Mapping[str, Any]
 
-    @staticmethod
-    def given(prior: Prior, arguments: Mapping[str, Any]) -> "UncertainTheta":
-        """Return the posterior given num_alleles, if that is among the arguments."""
-        if "num_alleles" not in arguments:
-            return UncertainTheta(prior)
-        size, count = arguments["sample_size"], arguments["num_alleles"]
-        theory.log_stirling_number(size, count)  # It says what is wrong with an impossible count.
-        return UncertainTheta(prior, (lambda theta: theory.num_alleles(size, theta).logpmf(count),))
-
-    def average(self, quantity: Quantity, arguments: Mapping[str, Any]) -> "DiscreteLaw":
+    def average(self) -> Any:
         """Return the quantity's law, mixed over theta."""
+        law = functools.cache(functools.partial(self._law, self.quantity))
+        thetas = np.exp(self._scan[0]).tolist()
+        total = self._integral(np.ones_like)
+        if isinstance(law(thetas[1]), theory.ContinuousLaw):
+            return theory.MixedLaw(
+                lambda ask: self._integral(lambda x: ask(law(x))) / total,
+                law(thetas[1]).support()[1],
+            )
+        values = functools.reduce(np.union1d, (law(theta).values for theta in thetas))
+        weights = self._integral(lambda theta: self._law(self.quantity, theta).pmf(values))
+        with np.errstate(divide="ignore"):
+            return theory.DiscreteLaw(values, np.log(weights / weights.sum()), resolution=1e-10)
 
-        def law(theta: float, of: Quantity = quantity) -> "DiscreteLaw":
-            answer: DiscreteLaw = of({**arguments, "theta": theta})
-            return answer
+    def _law(self, quantity: Quantity, theta: float) -> Any:
+        return quantity({**self.arguments, "theta": theta})
 
-        posterior = self
-        if "num_lineages" in quantity.parameters:  # What is given is evidence about theta too.
-            count, observed = arguments["num_lineages"], Quantity("nonmutant_lineages")
-            evidence = (*self.evidence, lambda theta: law(theta, observed).logpmf(count))
-            posterior = UncertainTheta(self.prior, evidence)
-        values = law(1.0).values
-        weights = posterior._integral(lambda theta: law(theta).pmf(values))
-        mixture = theory.DiscreteLaw.from_weights(weights, first=int(values[0]))
-        return attrs.evolve(mixture, resolution=1e-10)
+    @functools.cached_property
+    def _evidence(self) -> list[tuple[Quantity, int]]:
+        """Each law of something that was observed, with its value."""
+        name, arguments = self.quantity.name, self.arguments
+        observed = [CONDITIONS[name]] if name in CONDITIONS else []
+        if name in INDEPENDENT_OF_ALLELES and "num_alleles" in arguments:
+            # This says what is wrong with an impossible count.
+            theory.log_stirling_number(arguments["sample_size"], arguments["num_alleles"])
+            observed.append(("num_alleles", "num_alleles"))
+        return [(Quantity(law), arguments[key]) for key, law in observed]
 
     def estimate(self) -> Estimate:
         """Return the summary of theta itself."""
+        from scipy.integrate import solve_ivp
         from scipy.optimize import brentq
 
         total, first, second = self._integral(lambda theta: theta ** np.arange(3.0)).tolist()
-
-        def excess(log_theta: float, level: float) -> float:
-            return float(self._integral(np.ones_like, up_to=log_theta) / total - level)
-
         low, _, high = self._scan[0].tolist()
+        cdf: Any = solve_ivp(
+            lambda log_theta, _: [self._weight(log_theta) / total],
+            (low, high),
+            [0.0],
+            method="DOP853",
+            dense_output=True,
+            max_step=(high - low) / 30,
+            rtol=1e-10,
+            atol=1e-12,
+        ).sol
         quantiles = {
-            q: math.exp(brentq(excess, low, high, args=(q,), xtol=1e-9)) for q in QUANTILES
+            q: math.exp(brentq(lambda x, q: cdf(x)[0] - q, low, high, args=(q,))) for q in QUANTILES
         }
         sd = math.sqrt(max(second / total - (first / total) ** 2, 0))
         return Estimate(mean=first / total, sd=sd, mcse=0.0, quantiles=quantiles)
 
+    def _weight(self, log_theta: float) -> float:
+        return math.exp(self._log_weight(log_theta) - self._scan[1])
+
     def _log_weight(self, log_theta: float) -> float:
         """Return the log density of log theta, up to a constant."""
         theta = float(np.clip(math.exp(log_theta), *self.prior.support))
-        return (
-            self.prior.log_density(theta) + log_theta + sum(each(theta) for each in self.evidence)
-        )
+        log_weight = self.prior.log_density(theta) + log_theta
+        for quantity, value in self._evidence:
+            try:
+                law = self._law(quantity, theta)
+                # Below its resolution, a law gives a probability of 0 but no logarithm.
+                log_weight += law.logpmf(value) if not law.resolution or law.pmf(value) else -np.inf
+            except theory.OutOfReachError:
+                return math.nan
+        return float(log_weight)
 
     @functools.cached_property
     def _scan(self) -> tuple[Floats, float]:
@@ -91,28 +124,28 @@ class UncertainTheta:
         points = np.union1d(np.log(draws), np.linspace(low, high, 50))
         for _ in range(4):
             heights = np.array([self._log_weight(point) for point in points])
+            is_unknown = np.isnan(heights) | np.isin(points, np.log(_RANGE))
             heights[~np.isfinite(heights)] = -np.inf
             if heights.max() == -np.inf:
                 raise CoalkitError("what is given is impossible at every theta of the prior")
             kept = np.flatnonzero(heights > heights.max() + _NEGLIGIBLE)
             low, high = points[max(kept[0] - 1, 0)], points[min(kept[-1] + 1, len(points) - 1)]
-            mode, is_cut = points[heights.argmax()], np.isin(points[kept], np.log(_RANGE)).any()
+            is_cut = is_unknown[max(kept[0] - 1, 0) : kept[-1] + 2].any()
+            mode = points[heights.argmax()]
             points = np.union1d(np.linspace(low, high, 50), mode)
         if is_cut:
-            raise CoalkitError(f"theta's prior must lie between {_RANGE[0]:g} and {_RANGE[1]:g}")
+            raise CoalkitError("theta's prior reaches values too extreme to compute. Narrow it.")
         return np.array([low, mode, high]), float(heights.max())
 
-    def _integral(self, function: Callable[[float], Any], up_to: float = math.inf) -> Floats:
+    def _integral(self, function: Callable[[float], Any]) -> Floats:
         from scipy.integrate import quad_vec
 
-        (low, mode, high), peak = self._scan
+        low, mode, high = self._scan[0]
 
         def integrand(log_theta: float) -> Any:
-            return math.exp(self._log_weight(log_theta) - peak) * function(math.exp(log_theta))
+            return self._weight(log_theta) * function(math.exp(log_theta))
 
-        total, error = quad_vec(
-            integrand, low, min(high, up_to), epsrel=1e-10, points=[mode], limit=200
-        )
+        total, error = quad_vec(integrand, low, high, epsrel=1e-10, points=[mode], limit=200)
         if not error <= 1e-7 * np.linalg.norm(total) + 1e-20:
             raise CoalkitError("theta's prior is too irregular to average over. Choose another.")
         return np.asarray(total)
