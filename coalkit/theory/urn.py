@@ -100,11 +100,11 @@ def _follow_hits(hit_chances: Floats, num_atoms: int, weight: float, most: int) 
 
 
 def split_by_frequency(
-    seen: DiscreteLaw, num_draws: int, theta: float, frequency: int, count: int = 0
+    seen: DiscreteLaw, num_draws: int, theta: float, frequency: int, count: int | None = None
 ) -> tuple[Floats, Floats]:
     """Return the law of the number of atoms with a frequency, from that of the number seen.
 
-    The second array is the chance that `count` atoms have it, jointly with 0, 1, ... being seen.
+    With a `count`, only its chance is found, and the second array splits that by the number seen.
     Given the number seen, the frequencies are like independent geometric ones, with a negative
     binomial number of diffuse draws, conditioned on their total. Any ratio would do, and the one
     that makes that total typical keeps every term that matters from underflow.
@@ -128,8 +128,9 @@ def split_by_frequency(
     log_total = log_ways + (theta + atoms) * log_stop + left * log_ratio
     log_scale = np.subtract(log_seen, log_total, out=log_seen.copy(), where=log_seen > -np.inf)
     within_reach("the rescaling of this urn", log_scale.max(), _MAX_LOG_SCALE)
+    wanted = (0, num_draws) if count is None else (count, count)
     law, joint = _split(
-        diffuse, log_scale + log_factorials[atoms], log_factorials, log_ratio, frequency, count
+        diffuse, log_scale + log_factorials[atoms], log_factorials, log_ratio, frequency, *wanted
     )
     return law[: min(int(seen.values[-1]), num_draws // frequency) + 1], joint
 
@@ -141,7 +142,8 @@ def _split(
     log_factorials: Floats,
     log_ratio: float,
     frequency: int,
-    count: int,
+    min_matches: int,
+    max_matches: int,
 ) -> tuple[Floats, Floats]:
     """Add the atoms of other frequencies one by one. row[e] is for e more draws than such atoms."""
     num_draws, most = len(row) - 1, len(log_scale) - 1
@@ -149,14 +151,15 @@ def _split(
     log_match = math.log1p(-math.exp(log_ratio)) + (frequency - 1) * log_ratio
     log_other = math.log(-math.expm1(log_match))
     for others in range(most + 1):
-        for matches in range(min(most - others, (num_draws - others) // frequency) + 1):
+        possible = min(most - others, (num_draws - others) // frequency)
+        for matches in range(min_matches, min(possible, max_matches) + 1):
             chance = row[num_draws - others - matches * frequency]
             log_weight = log_scale[others + matches] + others * log_other - log_factorials[others]
             log_weight += matches * log_match - log_factorials[matches]
             if chance > 0 and log_weight > _LOG_UNDERFLOW:
                 term = math.exp(log_weight) * chance
                 law[matches] += term
-                joint[others + matches] += term * (matches == count)
+                joint[others + matches] += term
         row = _add_other_atom(row[: num_draws - others], log_ratio, frequency - 1, log_other)
     return law, joint
 

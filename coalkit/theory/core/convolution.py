@@ -19,15 +19,16 @@ def add_shifted(total: Floats, part: Floats, weight: float, shift: int) -> None:
 @compiled
 def log_correlate(first: Floats, second: Floats, lags: Integers) -> Floats:
     """Return the log of the sum of exp(first[i] + second[i + lag]), for each lag."""
-    sums = np.empty(len(lags))
+    sums, peak = np.empty(len(lags)), 0
     for index, lag in enumerate(lags):
         shifted = second[lag : lag + len(first)]
-        largest, total = -math.inf, 0.0
-        for i in range(len(shifted)):
-            largest = max(largest, first[i] + shifted[i])
+        # The largest term is near that of the lag before, so one pass seldom has to rescale.
+        largest, total = first[peak] + shifted[peak] if peak < len(shifted) else -math.inf, 0.0
         for i in range(len(shifted)):
             relative = first[i] + shifted[i] - largest
-            if relative > -40:
+            if relative > 0:
+                largest, total, peak = first[i] + shifted[i], total * math.exp(-relative) + 1, i
+            elif relative > -40:
                 total += math.exp(relative)
         sums[index] = largest + np.log(total)
     return sums
