@@ -185,7 +185,11 @@ class MCMC(InferenceEngine):
 
 def _mutation_refusal(mutation: Any, data: Alignment) -> str | None:
     if mutation.alphabet.states != data.alphabet.states:
-        return "the mutation model is for another alphabet than the data's. Choose one that fits."
+        theirs, ours = (", ".join(each.alphabet.states[:6]) for each in (data, mutation))
+        return (
+            f"the data's states are {theirs}, but the mutation model's are {ours}. "
+            "Give the sample as sequences of those states, or use a model with the data's alphabet."
+        )
     size = len(data.alphabet.states)
     if np.shape(mutation.rate_matrix()) != (size, size):
         return f"the mutation model's rate_matrix must have {size} rows and columns."

@@ -21,8 +21,8 @@ _FIRST_WARM_UP = 300
 _FIRST_THINNING = 10
 _WARM_R_HAT = 1.1
 _FIRST_ROUND = 500
-# Draws are thinned once this many of them are worth only one, and there are plenty.
-_DRAWS_PER_EFFECTIVE_DRAW = 32
+# Draws may be thinned once this many of them are worth only one, and there are plenty.
+_DRAWS_PER_EFFECTIVE_DRAW = 10
 _PLENTY = 2000
 _MAX_CHEAP_THINNING, _MAX_THINNING = 12, 64
 _LANES_PER_TIP, _LANES_PER_MUTATION = 40, 20
@@ -70,14 +70,14 @@ class Rounds:
             if not any(each.shortfall(target_ess) for each in estimates.values()):
                 return traces, draws, estimates
             ess = _least_ess(estimates)
-            while _should_thin(traces, ess):
+            # With enough effective draws it is R-hat that fails, and that falls slowly.
+            growth = max(1.06 * target_ess / max(ess, 1), 1.05) if ess < target_ess else 1.4
+            while _should_thin(traces, ess, traces[0].num_draws * growth > max_draws):
                 self.execution.map(Trace.thin, traces)
             num_draws = traces[0].num_draws
             if num_draws >= max_draws:
                 return traces, *self._judge(traces)
-            # With enough effective draws it is R-hat that fails, and that falls slowly.
-            shortfall = 1.06 * target_ess / max(ess, 1) if ess < target_ess else 1.4
-            expected = math.ceil(num_draws * max(shortfall, 1.05))
+            expected = math.ceil(num_draws * growth)
             goal, detail = min(expected, 5 * num_draws), f"ESS {ess:,.0f} of {target_ess:,}"
 
     def _traces(self, thinning: int, max_genealogies: int) -> list[Trace]:
@@ -134,7 +134,9 @@ def _least_ess(estimates: dict[str, Estimate]) -> float:
     )
 
 
-def _should_thin(traces: Sequence[Trace], ess: float) -> bool:
+def _should_thin(traces: Sequence[Trace], ess: float, would_overflow: bool) -> bool:
+    """Thinning costs the quantities that mix well, so it is done only to stay within the limit."""
     first = traces[0]
-    is_wasteful = first.num_draws * len(traces) > _DRAWS_PER_EFFECTIVE_DRAW * ess
-    return is_wasteful and first.num_draws >= _PLENTY and first.thinning < _MAX_THINNING
+    is_redundant = first.num_draws * len(traces) > _DRAWS_PER_EFFECTIVE_DRAW * ess
+    is_allowed = first.num_draws >= _PLENTY and first.thinning < _MAX_THINNING
+    return would_overflow and is_redundant and is_allowed

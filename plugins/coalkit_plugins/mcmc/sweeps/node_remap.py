@@ -32,7 +32,7 @@ class NodeRemap(Proposal):
 
     workspace = _Workspace
 
-    effort: float = setting(above=0, default=4.0, help="Multiplies that chance.")
+    effort: float = setting(above=0, default=12.0, help="Multiplies that chance.")
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
         # One uniform number spaces the nodes that are taken evenly along their summed chances.
