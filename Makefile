@@ -36,8 +36,8 @@ calibrate: $(WITH_TOOLS)
 
 # Needs BEAST: see benchmarks/README.md.
 bench: $(WITH_TOOLS)
-	$(BIN)/python -m benchmarks.against_beast --workloads small medium --seeds 21 22
-	$(BIN)/python -m benchmarks.against_beast --workloads large --seeds 21 --skip-beast
+	$(BIN)/python -m benchmarks.against_beast --workloads small medium --seeds 41 42 43
+	$(BIN)/python -m benchmarks.against_beast --workloads large --seeds 41 --skip-beast
 	$(BIN)/python -m benchmarks.start_up
 	$(BIN)/python -m benchmarks.statistics_speed
 	$(BIN)/python -m benchmarks.theory.whole_laws

@@ -65,7 +65,7 @@ class Vcf(Reader):
 
 @attrs.frozen(kw_only=True)
 class Bcf(Vcf):
-    """BCF, read as the VCF that it encodes. It needs pysam: pip install "coalkit[bcf]"."""
+    """BCF, read as the VCF that it encodes. It needs pysam, which is an optional dependency."""
 
     label = "BCF"
 
@@ -77,7 +77,7 @@ class Bcf(Vcf):
             import pysam
         except ImportError:
             raise file.error(
-                'BCF needs pysam. Run pip install "coalkit[bcf]", or convert the file to VCF.'
+                'BCF needs pysam. Run pip install pysam, or convert the file to VCF.'
             ) from None
         pysam.set_verbosity(0)
         try:
