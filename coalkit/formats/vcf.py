@@ -77,7 +77,7 @@ class Bcf(Vcf):
             import pysam
         except ImportError:
             raise file.error(
-                'BCF needs pysam. Run pip install pysam, or convert the file to VCF.'
+                "BCF needs pysam. Run pip install pysam, or convert the file to VCF."
             ) from None
         pysam.set_verbosity(0)
         try:
