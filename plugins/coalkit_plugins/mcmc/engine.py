@@ -40,15 +40,7 @@ class MCMC(InferenceEngine):
     bulk and tail effective sample sizes of at least target_ess.
     """
 
-    citations = (
-        Citation(TAVARE_2004, "inference on genealogies by MCMC"),
-        Citation(
-            "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, "
-            "folding, and localization: an improved R-hat for assessing convergence of MCMC. "
-            "Bayesian Analysis 16, 667–718.",
-            "the convergence diagnostics",
-        ),
-    )
+    citations = (Citation(TAVARE_2004, "inference on genealogies by MCMC"),)
     assumes_one_genealogy = True
 
     chains: int = setting(lower=2, upper=256, default=4, help="Chains, each from its own start.")
