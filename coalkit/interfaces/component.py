@@ -2,9 +2,13 @@
 
 import abc
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import attrs
+
+if TYPE_CHECKING:
+    from coalkit.interfaces.proposal import Proposal
+    from coalkit.model import Model
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -45,3 +49,8 @@ class Component(abc.ABC):
     def adapted_to(self, data: Any) -> Self:
         """Return a copy with whatever depends on the data, such as base frequencies, filled in."""
         return self
+
+    @optional
+    def default_proposals(self, model: "Model") -> tuple["Proposal", ...]:
+        """Return the moves that this part of `model` adds to a Markov chain's default ones."""
+        return ()

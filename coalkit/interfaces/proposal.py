@@ -38,6 +38,9 @@ class Proposal(Component):
     #: A `kernels.Record` class of arrays of the proposal's own. Each chain makes one, sized like
     #: its state, and passes it after the state.
     workspace: ClassVar[Any] = None
+    #: Paths of the unknowns that it looks after, such as "demography.sizes". While it is in the
+    #: mix the generic walks leave them alone, and `kernels.own_span` finds them in the state.
+    owns: ClassVar[tuple[str, ...]] = ()
 
     weight: float = setting(
         above=0,

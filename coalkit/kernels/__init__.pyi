@@ -63,4 +63,5 @@ from .tree import update_order as update_order
 from .unknowns import group_of as group_of
 from .walks import begin_walk as begin_walk
 from .walks import end_walk as end_walk
+from .walks import own_span as own_span
 from .walks import shift_parameter as shift_parameter

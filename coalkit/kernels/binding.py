@@ -13,7 +13,7 @@ from coalkit.interfaces.proposal import Proposal
 from coalkit.kernels import calls, methods
 from coalkit.kernels.compiler.pointers import Callback
 from coalkit.kernels.compiler.records import Record
-from coalkit.kernels.state import ChainState
+from coalkit.kernels.state import NONE, ChainState
 from coalkit.kernels.unknowns import follower, spans
 from coalkit.model import Model, Unknown
 from coalkit.parameters.paths import value_at
@@ -61,6 +61,8 @@ class Binding:
         state.is_kingman = self.start.genealogy.is_time_changed_kingman
         for number, (unknown, span) in enumerate(spans(self.model)):
             state.field_index[span] = self._field_indices(unknown)
+            owners = (i for i, each in enumerate(self.proposals) if unknown.path in each.owns)
+            state.parameter_owner[span] = next(owners, NONE)
             self._attach_prior(calls.FIRST_PRIOR + number, unknown)
         for number, (path, name, adapters) in _MODEL_METHODS.items():
             self._attach_model_method(number, path, name, adapters)
@@ -132,6 +134,7 @@ class Binding:
     def _attach_proposal(self, index: int, proposal: Proposal) -> None:
         state, number = self.state, calls.FIRST_PRIOR + len(self.unknowns) + index
         state.proposal_weight[index] = proposal.weight
+        state.proposal_kind[index] = [type(each) for each in self.proposals].index(type(proposal))
         state.is_sweep[index] = proposal.provides("sweep")
         name = "sweep" if proposal.provides("sweep") else "propose"
         records: list[Record] = [state]

@@ -98,21 +98,15 @@ def _sweep(state: ChainState) -> None:
 def _log_likelihood(state: ChainState) -> float:
     if not state.likelihood_is_fresh:
         state.log_likelihood = peel(state)
-        state.likelihood_is_fresh = True
+        state.likelihood_is_fresh, state.prior_is_fresh = True, False
     return state.log_likelihood
 
 
 @kernel
-def _log_peeled_posterior(state: ChainState) -> float:
+def _log_genealogy_density(state: ChainState) -> float:
     if state.is_kingman:
-        log_density = log_kingman_density(state)
-    else:
-        log_density = call_function(state, GENEALOGY_DENSITY) - state.num_joins * math.log(
-            state.clock_rate
-        )
-    if not log_density > -math.inf:
-        return -math.inf
-    return log_density + log_prior(state, _EVERY_GROUP) + _log_likelihood(state)
+        return log_kingman_density(state)
+    return call_function(state, GENEALOGY_DENSITY) - state.num_joins * math.log(state.clock_rate)
 
 
 @kernel
@@ -122,32 +116,50 @@ def _propose_and_judge(state: ChainState) -> None:
     After an acceptance they are drawn afresh, when next needed. That makes it an exact step on
     the whole state, in which the new mutations are proposed from their conditional law.
     """
-    log_ratio = -_log_peeled_posterior(state)
-    old_root, old_log_likelihood = state.root, state.log_likelihood
+    old_root, old_log_likelihood = state.root, _log_likelihood(state)
+    if not state.prior_is_fresh:
+        state.log_prior_density = log_prior(state, _EVERY_GROUP) + _log_genealogy_density(state)
     _remember(state)
-    log_ratio += _call_proposal(state)
-    is_possible = log_ratio > -math.inf and _is_possible(state)
+    log_ratio = _call_proposal(state) - state.log_prior_density
+    proposed = log_prior(state, _EVERY_GROUP) if log_ratio > -math.inf else -math.inf
+    is_possible = proposed > -math.inf and _is_in_order(state)
     changes_rates = is_possible and _changes_rates(state)
     if is_possible:
         _take_effect(state, changes_rates)
-    log_ratio = log_ratio + _log_peeled_posterior(state) if is_possible else -math.inf
+        proposed += _log_genealogy_density(state)
+    needs_peeling = changes_rates or _changes_genealogy(state)
+    log_ratio = log_ratio + proposed if is_possible else -math.inf
+    if needs_peeling and log_ratio > -math.inf:
+        state.log_likelihood = peel(state)
+        log_ratio += state.log_likelihood - old_log_likelihood
     if state.is_tuning:
         step_size = state.step_size[state.proposal] * tuning_factor(state, log_ratio, 1)
         state.step_size[state.proposal] = min(step_size, _MAX_STEP_SIZE)
     if accept(state, log_ratio):
-        state.is_mapped = False
-        return
-    _recall(state, old_root)
-    _take_effect(state, changes_rates)
-    state.log_likelihood, state.likelihood_is_fresh = old_log_likelihood, True
+        state.log_prior_density = proposed
+        state.is_mapped = state.is_mapped and not needs_peeling
+    else:
+        _recall(state, old_root)
+        _take_effect(state, changes_rates)
+        state.log_likelihood = old_log_likelihood
+    state.prior_is_fresh = True
 
 
 @kernel
-def _is_possible(state: ChainState) -> bool:
+def _is_in_order(state: ChainState) -> bool:
     for node in range(state.num_tips, state.num_nodes):
         if not older_child_height(state, node) < state.height[node] < math.inf:
             return False
-    return log_prior(state, _EVERY_GROUP) > -math.inf
+    return True
+
+
+@kernel
+def _changes_genealogy(state: ChainState) -> bool:
+    for node in range(state.num_nodes):
+        has_moved = state.height[node] != state.old_height[node]
+        if has_moved or state.parent[node] != state.old_links[node, 2]:
+            return True
+    return False
 
 
 @kernel
@@ -165,7 +177,7 @@ def _take_effect(state: ChainState, changes_rates: bool) -> None:
     if changes_rates:
         load_substitution_model(state)
     heights_changed(state)
-    state.rates_are_fresh = state.likelihood_is_fresh = False
+    state.rates_are_fresh = False
 
 
 @kernel

@@ -62,6 +62,8 @@ class ChainState(Record):
     parameter_bounds = array(float, "num_parameters", 2)
     #: Where each unknown starts among the parameters, and where it ends.
     unknown_span = array(int, "num_unknowns", 2)
+    #: The kind of proposal that looks after each parameter, or NONE if the generic walks do.
+    parameter_owner = array(int, "num_parameters")
     #: Theta's place among the parameters, or NONE if it is fixed.
     theta_index = Scalar(int)
     clock_rate_per_theta = Scalar(float)
@@ -134,6 +136,8 @@ class ChainState(Record):
     #: The number of the proposal that is running.
     proposal = Scalar(int)
     proposal_weight = array(float, "num_proposals")
+    #: The number of the first proposal of the same class.
+    proposal_kind = array(int, "num_proposals")
     is_sweep = array(bool, "num_proposals")
     #: Tuned during warm-up, from 1, so that a `propose` is accepted three times in ten.
     step_size = array(float, "num_proposals")
@@ -141,6 +145,9 @@ class ChainState(Record):
     num_tuned = array(int, "num_proposals")
     log_likelihood = Scalar(float)
     likelihood_is_fresh = Scalar(bool)
+    #: The log density of the parameters and the genealogy, which is fresh only with the likelihood.
+    log_prior_density = Scalar(float)
+    prior_is_fresh = Scalar(bool)
 
     # How the model's methods are called: see `calls`.
     functions = array(int, "num_functions", 3)

@@ -9,7 +9,7 @@ import math
 from coalkit.kernels.calls import log_prior, publish_parameters
 from coalkit.kernels.compiler.jit import kernel
 from coalkit.kernels.draws import accept
-from coalkit.kernels.state import ChainState
+from coalkit.kernels.state import NONE, ChainState
 
 #: The scale on which a parameter walks. Proportions walk on their log ratios to the last one.
 LINEAR, LOGARITHMIC, PROPORTION, LAST_PROPORTION = range(4)
@@ -41,6 +41,20 @@ def shift_parameter(state: ChainState, index: int, step: float) -> float:
 
 
 @kernel
+def _is_own(state: ChainState, index: int) -> bool:
+    return bool(state.parameter_owner[index] == state.proposal_kind[state.proposal])
+
+
+@kernel
+def own_span(state: ChainState) -> tuple[int, int]:
+    """Return where the first unknown that the running proposal `owns` starts and ends."""
+    for unknown in range(state.num_unknowns):
+        if _is_own(state, state.unknown_span[unknown, 0]):
+            return state.unknown_span[unknown, 0], state.unknown_span[unknown, 1]
+    return 0, 0
+
+
+@kernel
 def begin_walk(state: ChainState, groups: int) -> float:
     """Step the parameters of these groups, and return the log of the prior and Hastings ratios.
 
@@ -65,6 +79,7 @@ def _draw_direction(state: ChainState, groups: int) -> None:
     for index in range(state.num_parameters):
         walks = (
             state.parameter_group[index] & groups
+            and (state.parameter_owner[index] == NONE or _is_own(state, index))
             and state.parameter_scale[index] != LAST_PROPORTION
         )
         direction[index] = state.rng.standard_normal() if walks else 0.0
@@ -111,6 +126,8 @@ def _reshape(state: ChainState, log_ratio: float) -> None:
         num_dimensions += state.walk_direction[index] != 0
     change = tuning_factor(state, log_ratio, num_dimensions) - 1
     for index in range(state.num_parameters):
+        if not state.walk_direction[index]:
+            continue
         step = change * _step_along(state, index)
         for other in range(state.num_parameters):
             state.walk_shape[state.proposal, index, other] += step * state.walk_direction[other]

@@ -333,3 +333,33 @@ def test_sweeps_give_the_same_draws_in_python_as_compiled():
     compiled = three_tip_chain(model, sweeps).advance(15).draws
     in_python = three_tip_chain(model, [InPython(inner=each) for each in sweeps]).advance(15).draws
     np.testing.assert_allclose(in_python, compiled, rtol=1e-7)
+
+
+@attrs.frozen(kw_only=True)
+class CountUp(coalkit.Proposal):
+    """Not a valid move: it leaves a mark that any other move of its parameter would spoil."""
+
+    owns = ("demography.growth_rate",)
+
+    def sweep(self, state):
+        start, _ = k.own_span(state)
+        state.parameters[start] = 1 + state.iteration
+        k.publish_parameters(state)
+        k.heights_changed(state)
+
+
+@attrs.frozen(kw_only=True)
+class BringsItsOwnMove(ExponentialGrowth):
+    def default_proposals(self, model):
+        return (CountUp(),)
+
+
+def test_a_component_brings_a_move_and_the_walks_leave_its_parameter_alone(sample):
+    model = coalkit.Model(demography=BringsItsOwnMove(), mutation=JC69())
+    *usual, own = MCMC().completed(model, sample).proposals
+    assert own == CountUp()
+    draws = three_tip_chain(model, (own, *usual)).advance(20).draws
+    np.testing.assert_array_equal(draws[:, 0], np.arange(1, 21))
+    assert len(set(draws[:, 1])) > 10
+    with pytest.raises(coalkit.SpecError, match=r"needs a prior on demography\.growth_rate"):
+        MCMC(extra_proposals=(own,)).run(coalkit.Model(), sample)

@@ -90,10 +90,12 @@ class MCMC(InferenceEngine):
         return _mutation_refusal(typical_mutation_model(model), data)
 
     def completed(self, model: Model, data: Any) -> Self:
-        met = needs_met(model, data)
+        met, paths = needs_met(model, data), {each.path for each in model.unknowns}
         for key in ("proposals", "extra_proposals"):
             for index, proposal in enumerate(getattr(self, key) or ()):
-                if unmet := " and ".join(sorted(need.value for need in proposal.needs - met)):
+                lacking = [need.value for need in proposal.needs - met]
+                lacking += [f"a prior on {path}" for path in proposal.owns if path not in paths]
+                if unmet := " and ".join(sorted(lacking)):
                     name = installed().name_of(type(proposal))
                     raise SpecError(f"{name} needs {unmet}. Remove it.", f"{key}.{index}")
         proposals = default_proposals(model, data) if self.proposals is None else self.proposals

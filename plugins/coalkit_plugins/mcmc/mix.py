@@ -51,6 +51,8 @@ def default_proposals(model: Model, data: Alignment) -> tuple[Proposal, ...]:
     proposals = (
         _sweeps(model, met) if Need.TIME_CHANGED_KINGMAN in met else _plain_moves(model, data)
     )
+    for part in (model.demography, model.mutation, model.genealogy):
+        proposals += part.default_proposals(model)
     return tuple(each for each in proposals if each.needs <= met)
 
 
