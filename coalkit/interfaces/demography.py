@@ -4,10 +4,21 @@ import abc
 from typing import ClassVar
 
 import attrs
+import numpy as np
 
+from coalkit.errors import SpecError
 from coalkit.interfaces.component import Component, optional
 from coalkit.interfaces.numerical_intensity import IntensityTable
 from coalkit.typing import Floats
+
+# A sample of any size has found its ancestor by this intensity, but for a chance of 1e-17.
+_AMPLE_INTENSITY = 40.0
+_ENDLESS = (
+    "the population is so large in the past, or grows so fast into it, that lineages may never "
+    "merge. Let the size level off, or give the demography an inverse_intensity if it does so "
+    "only beyond time 1.6e7."
+)
+_UNDEFINED = "the demography's size is negative or undefined at some time. Keep it above 0."
 
 
 @attrs.frozen(kw_only=True)
@@ -40,3 +51,29 @@ class Demography(Component):
     def inverse_intensity(self, intensity: Floats) -> Floats:
         """Return the time by which `intensity` has built up, or infinity if it never does."""
         return IntensityTable.of(self).inverse(intensity)
+
+    def times_at(self, intensities: Floats) -> Floats:
+        """Return `inverse_intensity` of an array of any shape, or refuse a time that never comes.
+
+        Generators call this, so that none of them returns a genealogy without an end.
+        """
+        with np.errstate(all="ignore"):
+            times = np.reshape(self.inverse_intensity(np.ravel(intensities)), np.shape(intensities))
+        if times.size and not 0 <= times.min() <= times.max() < np.inf:
+            raise SpecError(_UNDEFINED if times.min() < 0 else _ENDLESS, "demography")
+        return times
+
+    def refusal(self) -> str | None:
+        """Return why a sample might never find its ancestor, with the fix, or None if it will."""
+        try:
+            self.times_at(np.array([_AMPLE_INTENSITY]))
+        except SpecError as error:
+            return error.problem
+        return None
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether the size has always been today's, as far as its intensity shows."""
+        times = np.geomspace(1e-6, 1e6, 25)
+        with np.errstate(all="ignore"):
+            return bool(abs(self.intensity(times) / times - 1).max() < 1e-9)

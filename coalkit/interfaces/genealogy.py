@@ -28,6 +28,13 @@ class GenealogyGenerator(Component):
         ):
             cls.is_time_changed_kingman = False
 
+    def refusal(self, sample_size: int, demography: Demography) -> str | None:
+        """Return why this sample cannot be drawn, with the fix, or None if it can.
+
+        Engines ask before they start. Neither component holds a prior or a grid.
+        """
+        return demography.refusal()
+
     @abc.abstractmethod
     def sample(
         self, sample_size: int, demography: Demography, count: int, rng: np.random.Generator

@@ -78,6 +78,9 @@ from .sites import segregating_sites as segregating_sites
 from .sites import segregating_sites_mean as segregating_sites_mean
 from .sites import segregating_sites_variance as segregating_sites_variance
 from .size_history import SizeHistory as SizeHistory
+from .size_history import piecewise_intensity as piecewise_intensity
+from .size_history import piecewise_inverse_intensity as piecewise_inverse_intensity
+from .size_history import piecewise_size as piecewise_size
 from .subsamples import lineages_at_subsample_mrca as lineages_at_subsample_mrca
 from .subsamples import shared_mrca_probability as shared_mrca_probability
 from .subsamples import subsample_lineages as subsample_lineages

@@ -1,6 +1,11 @@
-"""A history of size from a table, with its intensity in closed form (2.4.3, 2.4.10, 7.4.2)."""
+"""A history of size from a table, with its intensity in closed form (2.4.3, 2.4.10, 7.4.2).
 
-import functools
+In each function the relative size is 1 today and sizes[i] at times[i], and the last size holds
+for ever. In between it is constant, or changes exponentially if `gradual`. A repeated time is a
+jump. They check nothing, so that the compiled methods of a demography can call them.
+"""
+
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -8,8 +13,66 @@ from numpy.typing import ArrayLike
 
 from coalkit.errors import CoalkitError
 from coalkit.interfaces.demography import Demography
+from coalkit.kernels import kernel
 from coalkit.theory.core.domains import Domain, same_length
 from coalkit.typing import Floats, Integers
+
+# Stands in for a rate of 0, at which the formulas are 0 / 0. A power of two rounds nothing.
+_NO_GROWTH = 2.0**-500
+
+
+@kernel
+def piecewise_size(
+    times: Sequence[float], sizes: Sequence[float], gradual: bool, time: Floats
+) -> Floats:
+    """Return the relative size at each time."""
+    start, size, rate, _ = _epochs(times, sizes, gradual)
+    epoch = _epoch_of(time, start)
+    elapsed: Floats = np.minimum(time, start[-1]) - start[epoch]
+    return size[epoch] * np.exp(-rate[epoch] * elapsed)
+
+
+@kernel
+def piecewise_intensity(
+    times: Sequence[float], sizes: Sequence[float], gradual: bool, time: Floats
+) -> Floats:
+    """Return the integral of 1 / size up to each time."""
+    start, size, rate, before = _epochs(times, sizes, gradual)
+    epoch = _epoch_of(time, start)
+    gain = np.expm1(rate[epoch] * (time - start[epoch])) / rate[epoch] / size[epoch]
+    return before[epoch] + gain
+
+
+@kernel
+def piecewise_inverse_intensity(
+    times: Sequence[float], sizes: Sequence[float], gradual: bool, intensity: Floats
+) -> Floats:
+    """Return the time by which each intensity has built up."""
+    start, size, rate, before = _epochs(times, sizes, gradual)
+    epoch = _epoch_of(intensity, before)
+    wait = np.log1p(rate[epoch] * (intensity - before[epoch]) * size[epoch]) / rate[epoch]
+    return start[epoch] + wait
+
+
+@kernel
+def _epochs(
+    times: Sequence[float], sizes: Sequence[float], gradual: bool
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return each epoch's start, first size, growth rate and intensity at its start."""
+    start, size = np.zeros(len(times) + 1), np.ones(len(times) + 1)
+    start[1:], size[1:] = times, sizes
+    lengths = start[1:] - start[:-1]
+    rate, before = np.full(len(start), _NO_GROWTH), np.zeros(len(start))
+    if gradual:
+        rate[:-1] += np.log(size[:-1] / size[1:]) / (lengths + (lengths == 0))
+    before[1:] = np.cumsum(np.expm1(rate[:-1] * lengths) / rate[:-1] / size[:-1])
+    return start, size, rate, before
+
+
+@kernel
+def _epoch_of(x: Floats, starts: Floats) -> Integers:
+    # Only an array compiles here, so a chain builds the epochs once for all of its nodes.
+    return np.searchsorted(starts[1:], np.ravel(x), side="right").reshape(np.asarray(x).shape)
 
 
 def _as_times(times: ArrayLike) -> tuple[float, ...]:
@@ -38,32 +101,11 @@ class SizeHistory(Demography):
     def __attrs_post_init__(self) -> None:
         same_length("sizes", self.sizes, "times", self.times)
 
-    @functools.cached_property
-    def _epochs(self) -> Floats:
-        """Rows of each epoch's start, first size, growth rate and intensity at its start."""
-        sizes, lengths = np.array(self.sizes), np.diff(self.times)
-        rates = -np.diff(np.log(sizes)) / lengths * self.gradual
-        gains = _over_rate(np.expm1, rates, lengths) / sizes[:-1]
-        return np.array([self.times, sizes, np.append(rates, 0), np.append(0, gains.cumsum())])
-
     def relative_size(self, time: Floats) -> Floats:
-        start, size, rate, _ = self._epochs[:, _epoch_of(time, self._epochs[0])]
-        return np.asarray(size * np.exp(-rate * np.where(rate, time - start, 0)))
+        return piecewise_size(self.times, self.sizes, self.gradual, time)
 
     def intensity(self, time: Floats) -> Floats:
-        start, size, rate, before = self._epochs[:, _epoch_of(time, self._epochs[0])]
-        return np.asarray(before + _over_rate(np.expm1, rate, time - start) / size)
+        return piecewise_intensity(self.times, self.sizes, self.gradual, time)
 
     def inverse_intensity(self, intensity: Floats) -> Floats:
-        start, size, rate, before = self._epochs[:, _epoch_of(intensity, self._epochs[3])]
-        return np.asarray(start + _over_rate(np.log1p, rate, (intensity - before) * size))
-
-
-def _epoch_of(x: Floats, starts: Floats) -> Integers:
-    return np.searchsorted(starts[1:], x, side="right")
-
-
-@np.errstate(invalid="ignore")
-def _over_rate(function: np.ufunc, rate: Floats, x: Floats) -> Floats:
-    """Return function(rate x) / rate, which tends to x with the rate."""
-    return np.where(rate, function(rate * x) / rate, x)
+        return piecewise_inverse_intensity(self.times, self.sizes, self.gradual, intensity)
