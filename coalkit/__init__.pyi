@@ -4,6 +4,8 @@ from .data.alignment import DNA as DNA
 from .data.alignment import Alignment as Alignment
 from .data.alignment import Alphabet as Alphabet
 from .data.alignment import count_states as count_states
+from .data.branches import Branches as Branches
+from .data.events import MutationEvents as MutationEvents
 from .data.gene_copies import Alleles as Alleles
 from .data.gene_copies import Collection as Collection
 from .data.gene_copies import GeneCopies as GeneCopies
@@ -19,6 +21,8 @@ from .data.samples import InapplicableError as InapplicableError
 from .data.samples import Samples as Samples
 from .data.samples import UndefinedError as UndefinedError
 from .data.samples import differing_share as differing_share
+from .data.simulated_alleles import SimulatedAlleles as SimulatedAlleles
+from .data.site_process import SiteProcess as SiteProcess
 from .errors import CoalkitError as CoalkitError
 from .errors import DataError as DataError
 from .errors import SpecError as SpecError
@@ -28,7 +32,10 @@ from .execution.measuring import Measurement as Measurement
 from .execution.measuring import installed_statistics as installed_statistics
 from .execution.measuring import measure as measure
 from .execution.measuring import named_statistics as named_statistics
+from .execution.varying import at_draws as at_draws
+from .execution.varying import draw_at as draw_at
 from .formats.file import DataFile as DataFile
+from .formats.sequences import alphabet_named as alphabet_named
 from .formats.source import DataSource as DataSource
 from .formats.source import read as read
 from .interfaces.check import DataCheck as DataCheck
@@ -40,6 +47,7 @@ from .interfaces.demography import Demography as Demography
 from .interfaces.engine import InferenceEngine as InferenceEngine
 from .interfaces.genealogy import GenealogyGenerator as GenealogyGenerator
 from .interfaces.mutation import MutationModel as MutationModel
+from .interfaces.mutation import PoissonMutations as PoissonMutations
 from .interfaces.prior import Prior as Prior
 from .interfaces.proposal import Need as Need
 from .interfaces.proposal import Proposal as Proposal

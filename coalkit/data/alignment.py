@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coalkit.data.gene_copies import GeneCopies
-from coalkit.errors import DataError
+from coalkit.errors import DataError, SpecError
 from coalkit.typing import Floats, Integers
 
 Codes = NDArray[np.uint8]
 #: The codes of a dot, which stands for the first row's symbol, and of a symbol with no meaning.
 MATCH, UNKNOWN = 254, 255
+MAX_SIMULATED_CELLS = 2_000_000_000
 
 
 @attrs.frozen
@@ -142,6 +143,16 @@ class Alignment(GeneCopies):
     def _own_rows(self, rows: Integers) -> dict[str, Any]:
         dates = self.sampling_dates and tuple(self.sampling_dates[row] for row in rows)
         return {"codes": self.codes[rows], "sampling_dates": dates}
+
+
+def check_size(sample_size: int, num_sites: int) -> None:
+    """Refuse to build simulated sequences that would not fit in memory."""
+    if sample_size * num_sites > MAX_SIMULATED_CELLS:
+        raise SpecError(
+            f"{sample_size:,} sequences of {num_sites:,} sites are over the limit of "
+            f"{MAX_SIMULATED_CELLS:,} states in one sample. Simulate fewer sequences or sites.",
+            "engine.sample_size",
+        )
 
 
 def count_states(codes: Integers, num_states: int) -> NDArray[np.int64]:

@@ -11,22 +11,18 @@ from typing import Self
 import attrs
 import numpy as np
 
-from coalkit.data.alignment import BINARY, Alignment
+from coalkit.data.alignment import BINARY, Alignment, Codes, check_size
+from coalkit.data.branches import inherit, tip_rows
+from coalkit.data.events import MutationEvents
 from coalkit.data.genealogy import Genealogies
-from coalkit.data.samples import Samples, UndefinedError
-from coalkit.errors import SpecError
+from coalkit.data.samples import Samples, UndefinedError, numbered_names
 from coalkit.kernels import compiled, kernel
 from coalkit.typing import Floats, Integers
-
-MAX_MUTATIONS = 10_000_000
-#: Each edge's child and parent, with children first; then the batch's offsets of edges.
-_Edges = tuple[Integers, Integers, Integers]
 
 
 @attrs.frozen(kw_only=True, eq=False)
 class MutatedGenealogies(Samples):
-    _edges: _Edges
-    _mutations: Integers
+    _events: MutationEvents
     #: Seeds the positions of the sites, if they are ever asked for.
     _seed: int
     _length: int | None = None
@@ -34,37 +30,32 @@ class MutatedGenealogies(Samples):
     @classmethod
     def at_rate(
         cls, genealogies: Genealogies, theta: float, rng: np.random.Generator, length: int | None
-    ) -> Self:
+    ) -> Samples:
         """Return the samples in which each lineage mutates at rate theta / 2."""
-        edges, lengths = _measured_edges(genealogies)
-        if not theta / 2 * np.add.reduceat(lengths, edges[2][:-1]).max() <= MAX_MUTATIONS:
-            problem = f"a sample would have over {MAX_MUTATIONS:,} mutations. Use a lower value."
-            raise SpecError(problem, "mutation.theta")
-        return cls._of(genealogies, edges, rng.poisson(theta / 2 * lengths), rng, length)
+        return cls.of(MutationEvents.at_rate(genealogies, theta / 2, rng), rng, length)
 
     @classmethod
     def given_sites(
-        cls, genealogies: Genealogies, num_sites: int, rng: np.random.Generator
-    ) -> Self:
-        """Return the samples with exactly `num_sites` mutations, uniform on each genealogy."""
-        edges, lengths = _measured_edges(genealogies)
-        return cls._of(genealogies, edges, _place(lengths, edges[2], int(num_sites), rng), rng)
-
-    @classmethod
-    def _of(
         cls,
         genealogies: Genealogies,
-        edges: _Edges,
-        mutations: Integers,
+        num_sites: int,
         rng: np.random.Generator,
         length: int | None = None,
+    ) -> Samples:
+        """Return the samples with exactly `num_sites` mutations, uniform on each genealogy."""
+        return cls.of(MutationEvents.given_total(genealogies, num_sites, rng), rng, length)
+
+    @classmethod
+    def of(
+        cls, events: MutationEvents, rng: np.random.Generator, length: int | None = None
     ) -> Self:
+        """Return the samples in which each event makes a new site."""
+        events.branches.require_one_root()
         return cls(
-            sample_size=genealogies.sample_size,
-            count=len(genealogies),
-            genealogies=genealogies,
-            edges=edges,
-            mutations=mutations,
+            sample_size=events.branches.sample_size,
+            count=len(events.totals),
+            genealogies=events.genealogies,
+            events=events,
             seed=int(rng.integers(2**63)),
             length=length,
         )
@@ -79,118 +70,70 @@ class MutatedGenealogies(Samples):
     def length(self) -> int:
         return self.sites_used
 
-    @functools.cached_property
+    @property
+    def total_lengths(self) -> Floats:
+        return self._events.branches.total_lengths
+
+    @property
     def segregating_sites(self) -> Integers:
-        return np.add.reduceat(self._mutations, self._edges[2][:-1])
+        return self._events.totals
 
     @functools.cached_property
     def sfs(self) -> Integers:
-        return self._by_descendants[0]
+        return _count_by_copies(*self._edges, self.sample_size, self._max_nodes)
 
-    @property
+    @functools.cached_property
+    def mean_pairwise_differences(self) -> Floats:
+        size = self.sample_size
+        return _sum_differences(*self._edges, size, self._max_nodes) / (size * (size - 1) / 2)
+
+    @functools.cached_property
     def singletons_by_sequence(self) -> Integers:
-        return self._by_descendants[1]
+        return _count_singletons(*self._edges, self.sample_size, self._max_nodes)
 
     @functools.cached_property
     def allele_counts(self) -> Integers:
-        num_nodes = self._max_nodes
         most = min(self.sample_size, int(self.segregating_sites.max()) + 1)
         counts = np.zeros((self.count, most), np.int64)
-        _count_alleles(*self._edges, self._mutations, self.sample_size, num_nodes, counts)
+        _count_alleles(*self._edges, self.sample_size, self._max_nodes, counts)
         return counts
 
     @functools.cached_property
     def mismatch(self) -> Floats:
         depths = np.zeros((self.count, self._max_nodes), np.int64)
-        pairs = np.zeros((self.count, _find_depths(*self._edges, self._mutations, depths) + 1))
+        pairs = np.zeros((self.count, _find_depths(*self._edges, depths) + 1))
         scratch = np.empty(depths.sum(axis=1).max() + self._max_nodes)
-        _count_pairs(*self._edges, self._mutations, self.sample_size, depths, scratch, pairs)
+        _count_pairs(*self._edges, self.sample_size, depths, scratch, pairs)
         return pairs / (self.sample_size * (self.sample_size - 1) / 2)
 
     def alignments(self) -> Iterator[Alignment]:
-        rng = np.random.default_rng(self._seed)
-        names = tuple(str(tip + 1) for tip in range(self.sample_size))
-        child, parent, offsets = self._edges
-        for index, num_sites in enumerate(self.segregating_sites):
-            edges = slice(*offsets[index : index + 2])
-            codes = np.zeros((self._max_nodes, num_sites), np.uint8)
-            codes[child[edges].repeat(self._mutations[edges]), rng.permutation(num_sites)] = 1
-            for below, above in zip(child[edges][::-1], parent[edges][::-1], strict=True):
-                codes[below] |= codes[above]
+        check_size(self.sample_size, int(self.segregating_sites.max()))
+        rng, names = np.random.default_rng(self._seed), numbered_names(self.sample_size)
+        child, parent, offsets, mutations = self._edges
+        for index, num_sites in enumerate(self.segregating_sites.tolist()):
+            own, positions = (
+                slice(offsets[index], offsets[index + 1]),
+                np.sort(rng.random(num_sites)),
+            )
+            edges = child[own], parent[own], mutations[own]
             yield Alignment(
                 names=names,
-                codes=codes[: self.sample_size],
+                codes=_haplotypes(*edges, rng.permutation(num_sites), self.sample_size),
                 length=self._length and max(self._length, num_sites),
                 alphabet=BINARY,
-                positions=np.sort(rng.random(num_sites)),
+                positions=positions,
                 ancestral=np.zeros(num_sites, np.uint8),
                 is_counted=True,
             )
 
-    @functools.cached_property
+    @property
+    def _edges(self) -> tuple[Integers, Integers, Integers, Integers]:
+        branches = self._events.branches
+        return branches.child, branches.parent, branches.offsets, self._events.counts
+
+    @property
     def _max_nodes(self) -> int:
-        return int(np.diff(self.genealogies.node_offsets).max())
-
-    @functools.cached_property
-    def _by_descendants(self) -> tuple[Integers, Integers]:
-        sfs = np.zeros((self.count, self.sample_size + 1), np.int64)
-        singletons = np.zeros((self.count, self.sample_size), np.int64)
-        _count_descendants(*self._edges, self._mutations, self._max_nodes, sfs, singletons)
-        return sfs, singletons
-
-
-def _measured_edges(batch: Genealogies) -> tuple[_Edges, Floats]:
-    """Return the edges and their lengths."""
-    if batch.intervals is not None or (np.diff(batch.node_offsets - batch.edge_offsets) != 1).any():
-        problem = "infinite sites need one root and no recombination. Use another genealogy."
-        raise SpecError(problem, "genealogy")
-    child, parent = np.asarray(batch.child, np.int32), np.asarray(batch.parent, np.int32)
-    offsets = np.asarray(batch.edge_offsets, np.int64)
-    node_offsets = np.asarray(batch.node_offsets, np.int64)
-    lengths, is_ordered = _lengths(child, parent, offsets, batch.times, node_offsets)
-    if not is_ordered:
-        owner = np.repeat(np.arange(len(batch)), np.diff(offsets))
-        order = np.lexsort((child, batch.times[child + node_offsets[owner]], owner))
-        child, parent = child[order], parent[order]
-        lengths, _ = _lengths(child, parent, offsets, batch.times, node_offsets)
-    if not np.isfinite(lengths).all():
-        problem = "some lineages never merge under this history. Bound the size in the past."
-        raise SpecError(problem, "demography")
-    return (child, parent, offsets), lengths
-
-
-@compiled
-def _lengths(
-    child: Integers, parent: Integers, offsets: Integers, times: Floats, node_offsets: Integers
-) -> tuple[Floats, bool]:
-    """Also return whether every edge already comes after those below it."""
-    lengths, is_ordered = np.empty(len(child)), True
-    for index in range(len(offsets) - 1):
-        previous, first = -1, node_offsets[index]
-        for edge in range(offsets[index], offsets[index + 1]):
-            lengths[edge] = times[first + parent[edge]] - times[first + child[edge]]
-            is_ordered &= previous < child[edge] < parent[edge]
-            previous = child[edge]
-    return lengths, is_ordered
-
-
-@compiled
-def _place(
-    lengths: Floats, offsets: Integers, num_sites: int, rng: np.random.Generator
-) -> Integers:
-    mutations = np.zeros(len(lengths), np.int64)
-    for index in range(len(offsets) - 1):
-        edge, last = offsets[index], offsets[index + 1] - 1
-        total, reach, log_rest = lengths[edge : last + 1].sum(), lengths[edge], 0.0
-        # Uniform points in rising order, by Rényi's representation, need no search and no sort.
-        for remaining in range(num_sites, 0, -1):
-            log_rest -= rng.standard_exponential() / remaining
-            point = total * (1 - np.exp(log_rest))
-            while edge < last and reach <= point:
-                edge += 1
-                reach += lengths[edge]
-            mutations[edge] += 1
-    return mutations
+        return self._events.branches.max_nodes
 
 
 @kernel
@@ -199,32 +142,93 @@ def _mark_tips(values: Integers, sample_size: int) -> None:
         values[node] = node < sample_size
 
 
+@kernel
+def _pass_up(child: Integers, parent: Integers, edge: int, values: Integers) -> int:
+    """Add the child's value to its parent's, and return it."""
+    value: int = values[np.uint32(child[edge])]
+    values[np.uint32(parent[edge])] += value
+    return value
+
+
 @compiled
-def _count_descendants(
+def _count_by_copies(
     child: Integers,
     parent: Integers,
     offsets: Integers,
     mutations: Integers,
+    sample_size: int,
     num_nodes: int,
-    sfs: Integers,
-    singletons: Integers,
-) -> None:
-    size = singletons.shape[1]
-    num_tips, tip_total = np.empty(num_nodes, np.int64), np.empty(num_nodes, np.int64)
+) -> Integers:
+    sfs = np.zeros((len(offsets) - 1, sample_size + 1), np.int64)
+    num_tips = np.empty(num_nodes, np.int32)
     for index in range(len(sfs)):
-        _mark_tips(num_tips, size)
+        _mark_tips(num_tips, sample_size)
+        for edge in range(np.uint64(offsets[index]), np.uint64(offsets[index + 1])):
+            sfs[index, np.uint32(_pass_up(child, parent, edge, num_tips))] += mutations[edge]
+    return sfs
+
+
+@compiled
+def _sum_differences(
+    child: Integers,
+    parent: Integers,
+    offsets: Integers,
+    mutations: Integers,
+    sample_size: int,
+    num_nodes: int,
+) -> Floats:
+    sums, num_tips = np.empty(len(offsets) - 1), np.empty(num_nodes, np.int32)
+    for index in range(len(sums)):
+        _mark_tips(num_tips, sample_size)
+        total = 0.0
+        for edge in range(np.uint64(offsets[index]), np.uint64(offsets[index + 1])):
+            copies = _pass_up(child, parent, edge, num_tips)
+            total += float(copies * (sample_size - copies)) * mutations[edge]
+        sums[index] = total
+    return sums
+
+
+@compiled
+def _count_singletons(
+    child: Integers,
+    parent: Integers,
+    offsets: Integers,
+    mutations: Integers,
+    sample_size: int,
+    num_nodes: int,
+) -> Integers:
+    singletons = np.zeros((len(offsets) - 1, sample_size), np.int64)
+    num_tips, tip_total = np.empty(num_nodes, np.int64), np.empty(num_nodes, np.int64)
+    for index in range(len(singletons)):
+        _mark_tips(num_tips, sample_size)
         for node in range(num_nodes):
             tip_total[node] = node * num_tips[node]
         for edge in range(offsets[index], offsets[index + 1]):
-            copies, total = num_tips[child[edge]], tip_total[child[edge]]
-            num_tips[parent[edge]] += copies
-            tip_total[parent[edge]] += total
-            sfs[index, copies] += mutations[edge]
+            copies = _pass_up(child, parent, edge, num_tips)
+            total = _pass_up(child, parent, edge, tip_total)
             # The sum of the tips' numbers tells which one is alone, below the edge or outside it.
             if copies == 1:
                 singletons[index, total] += mutations[edge]
-            if copies == size - 1:
-                singletons[index, size * (size - 1) // 2 - total] += mutations[edge]
+            if copies == sample_size - 1:
+                singletons[index, sample_size * (sample_size - 1) // 2 - total] += mutations[edge]
+    return singletons
+
+
+@compiled
+def _haplotypes(
+    child: Integers, parent: Integers, mutations: Integers, columns: Integers, sample_size: int
+) -> Codes:
+    """Return one genealogy's sequences. Its mutations take the `columns` in turn."""
+    codes, used = np.zeros((sample_size, len(columns)), np.uint8), 0
+    rows = tip_rows(child, parent, sample_size, len(child) + 1)
+    for edge in range(len(child) - 1, -1, -1):
+        if rows[child[edge]] < 0:
+            continue
+        inherit(codes, rows[parent[edge]], rows[child[edge]], 0, len(columns))
+        for _ in range(mutations[edge]):
+            codes[rows[child[edge]], columns[used]] = 1
+            used += 1
+    return codes
 
 
 @compiled

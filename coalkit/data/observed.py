@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from coalkit.data.alignment import Alignment, Codes
 from coalkit.data.gene_copies import Alleles, GeneCopies
 from coalkit.data.samples import Samples, UndefinedError
+from coalkit.data.site_counts import SiteCounts
 from coalkit.typing import Floats, Integers
 
 #: Comparing every pair takes about a minute at this many rows squared times columns.
@@ -44,6 +45,9 @@ class Observed(Samples):
     def notes(self) -> tuple[str, ...]:
         """The rule that says what was left out, and then any remarks on it."""
         return ()
+
+    def gene_copies(self) -> Iterator[GeneCopies]:
+        yield self.data
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -119,23 +123,17 @@ class ObservedSequences(Observed):
 
     @functools.cached_property
     def sfs(self) -> Integers:
-        """Only sites with two states, of which one is the outgroup's, are counted."""
         if self.data.ancestral is None:
             raise UndefinedError("needs an outgroup (data.outgroup)")
-        is_ancestral = self.data.ancestral[self.columns, None] == np.arange(self.num_states)
-        ancestral = (self.counts * is_ancestral).sum(axis=1)
-        derived = self.sample_size - ancestral[self.has_two_states & (ancestral > 0)]
-        return np.bincount(derived, minlength=self.sample_size + 1)[None]
+        return self._sites.sfs(self.data.ancestral[self.columns])
 
     @functools.cached_property
     def folded_sfs(self) -> Integers:
-        """Each state of a site but its commonest counts as one mutation."""
-        rarer = np.sort(self.counts, axis=1)[:, :-1]
-        return np.bincount(rarer[rarer > 0], minlength=self.sample_size // 2 + 1)[None]
+        return self._sites.folded_sfs()
 
     @property
     def has_two_states(self) -> NDArray[np.bool_]:
-        return np.asarray((self.counts > 0).sum(axis=1) == 2)
+        return self._sites.has_two_states()
 
     @functools.cached_property
     def segregating_sites(self) -> Integers:
@@ -143,14 +141,11 @@ class ObservedSequences(Observed):
 
     @property
     def singleton_sites(self) -> Integers:
-        return np.array([np.count_nonzero((self.counts == 1).any(axis=1))])
+        return self._sites.singleton_sites()
 
     @functools.cached_property
     def mean_pairwise_differences(self) -> Floats:
-        """Tavaré's (5.1.3), with each site's own number of sequences."""
-        calls = self._calls[self.columns]
-        differing = calls**2 - (self.counts**2).sum(axis=1)
-        return np.array([(differing / (calls * (calls - 1))).sum()])
+        return self._sites.mean_pairwise_differences()
 
     @property
     def watterson_divisor(self) -> float:
@@ -200,6 +195,10 @@ class ObservedSequences(Observed):
             "fewer than two. Haplotypes, spectra and tests use only the complete sites.",
             _LIKELIHOODS,
         )
+
+    @functools.cached_property
+    def _sites(self) -> SiteCounts:
+        return SiteCounts(self.counts, np.zeros(len(self.columns), int), 1, self.sample_size)
 
     @functools.cached_property
     def _calls(self) -> Integers:

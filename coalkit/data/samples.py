@@ -12,6 +12,7 @@ import attrs
 import numpy as np
 
 from coalkit.data.alignment import Alignment
+from coalkit.data.gene_copies import GeneCopies
 from coalkit.data.genealogy import Genealogies
 from coalkit.typing import Floats, Integers
 
@@ -39,6 +40,15 @@ class Samples:
     @property
     def genealogies(self) -> Genealogies:
         return self._genealogies or _lacks("a simulated genealogy")
+
+    @functools.cached_property
+    def total_lengths(self) -> Floats:
+        """The sum of the branch lengths, averaged along the locus if it recombines."""
+        from coalkit.data.branches import Branches
+
+        if self.genealogies.intervals is None:
+            return Branches.of(self.genealogies).total_lengths
+        return np.array([genealogy.total_length for genealogy in self.genealogies])
 
     @property
     def sites_used(self) -> int:
@@ -85,6 +95,11 @@ class Samples:
         _lacks("haplotypes")
 
     @property
+    def allele_frequencies(self) -> Integers:
+        """The copies of each of a fixed set of alleles, in the mutation model's order."""
+        _lacks("a mutation model with a fixed set of alleles")
+
+    @property
     def singletons_by_sequence(self) -> Integers:
         """For each sequence, the number of sites at which no other has its state."""
         _lacks("sequences")
@@ -102,6 +117,16 @@ class Samples:
     def alignments(self) -> Iterator[Alignment]:
         """Yield the haplotypes of each sample, for what the other properties cannot tell."""
         _lacks("sequences")
+
+    def gene_copies(self) -> Iterator[GeneCopies]:
+        """Yield each sample as a reader would give it: an alignment, or a set of alleles."""
+        return self.alignments()
+
+
+@functools.lru_cache(maxsize=8)
+def numbered_names(sample_size: int) -> tuple[str, ...]:
+    """Return the names of simulated gene copies, which count from 1."""
+    return tuple(str(tip + 1) for tip in range(sample_size))
 
 
 def differing_share(sample_size: int) -> Floats:

@@ -33,6 +33,16 @@ def optional(method: Method) -> Method:
     return method
 
 
+def withdrawn(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a method that does the same, but that its class does not claim to provide."""
+
+    @optional
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        return method(*arguments, **keywords)
+
+    return call
+
+
 @attrs.frozen(kw_only=True)
 class Component(abc.ABC):
     """A frozen attrs class whose fields are its spec keys and whose docstring is its help."""

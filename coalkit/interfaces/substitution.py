@@ -2,20 +2,27 @@
 
 import abc
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from coalkit.data.alignment import DNA, Alignment, Alphabet
-from coalkit.data.genealogy import Genealogy
+from coalkit.data.genealogy import Genealogies, Genealogy
+from coalkit.data.samples import Samples
 from coalkit.errors import SpecError
-from coalkit.interfaces.mutation import MutationModel
+from coalkit.interfaces.mutation import PoissonMutations
 from coalkit.interfaces.site_rates import SiteRates
 from coalkit.parameters.fields import parameter, setting
 from coalkit.parameters.priors import LogUniform
 from coalkit.registry import default_component
 from coalkit.typing import Floats
+
+if TYPE_CHECKING:
+    from coalkit.data.events import MutationEvents
+    from coalkit.data.site_process import SiteProcess
+
+_NEEDS_LENGTH = "sequences need a length. Give engine.length, or use mutation: infinite_sites."
 
 
 def _default_theta_per_site(model: "SubstitutionModel") -> Any:
@@ -23,10 +30,8 @@ def _default_theta_per_site(model: "SubstitutionModel") -> Any:
 
 
 @attrs.frozen(kw_only=True)
-class SubstitutionModel(MutationModel):
+class SubstitutionModel(PoissonMutations):
     """A mutation model given by a rate matrix. Theta counts changes of state, not silent events."""
-
-    alphabet: ClassVar[Alphabet] = DNA
 
     theta: float | None = parameter(
         above=0, default=None, help="2Nμ for the whole locus. Give this or theta_per_site."
@@ -43,6 +48,11 @@ class SubstitutionModel(MutationModel):
     def __attrs_post_init__(self) -> None:
         if (self.theta is None) == (self.theta_per_site is None):
             raise SpecError("give exactly one of theta and theta_per_site.", "theta")
+
+    @property
+    def alphabet(self) -> Alphabet:
+        """The states of a site, in the order of the matrix. A subclass may simply assign it."""
+        return DNA
 
     @abc.abstractmethod
     def rate_matrix(self) -> Floats:
@@ -65,9 +75,7 @@ class SubstitutionModel(MutationModel):
 
     def stationary_flows(self) -> Floats:
         """Return how often each state (row) becomes each other one, by the unscaled rates."""
-        flows = np.asarray(self.stationary_frequencies())[:, None] * self.rate_matrix()
-        np.fill_diagonal(flows, 0)
-        return np.asarray(flows)
+        return np.asarray(np.asarray(self.stationary_frequencies())[:, None] * self._changes())
 
     def transition_matrix(self, distance: float | Floats) -> Floats:
         """Return P(row state becomes column state) after `distance` expected changes per site."""
@@ -90,24 +98,52 @@ class SubstitutionModel(MutationModel):
 
         return peeled_log_likelihood(self.adapted_to(alignment), alignment, genealogy, site_weights)
 
-    def simulate(
-        self, genealogy: Genealogy, rng: np.random.Generator, length: int | None = None
-    ) -> Alignment:
+    def simulation_refusal(self, length: int | None) -> str | None:
         if length is None:
-            raise SpecError("sequences need a length: give the number of sites.", "length")
+            return _NEEDS_LENGTH
+        if np.asarray(self.stationary_frequencies()).dtype.kind != "f":
+            return "there are no data to take base frequencies from. Give mutation.frequencies."
+        return None
+
+    def num_stored_sites(self, length: int | None) -> int:
+        return length or 0
+
+    def event_rate(self, length: int | None) -> float:
+        """Events come at the rate of the fastest state and category, and the others ignore some."""
+        if length is None:
+            raise SpecError(_NEEDS_LENGTH, "length")
         rates, weights = self.site_rates.rates_and_weights()
-        categories = rng.choice(len(rates), size=length, p=weights)
-        site_rates = rates / (rates @ weights) * self.site_theta(length) / 2
-        transitions = self.transition_matrix(np.outer(genealogy.edge_lengths, site_rates))
-        frequencies = self.stationary_frequencies()
-        states = np.empty((len(genealogy.times), length), dtype=np.uint8)
-        states[genealogy.roots] = rng.choice(
-            len(frequencies), size=(len(genealogy.roots), length), p=frequencies
+        fastest = self._changes().sum(axis=1).max() / self.mean_rate() * rates.max()
+        return float(self.site_theta(length) * length / 2 * fastest / (rates @ weights))
+
+    def samples_given(
+        self, events: "MutationEvents", rng: np.random.Generator, length: int | None
+    ) -> Samples:
+        return self._process(length or 0).samples_given(events, rng)
+
+    def samples_with_recombination(
+        self, graphs: Genealogies, rng: np.random.Generator, length: int | None
+    ) -> Samples:
+        rate = self.event_rate(length)
+        return self._process(length or 0).samples_with_recombination(graphs, rate, rng)
+
+    def _changes(self) -> Floats:
+        changes = np.array(self.rate_matrix(), float)
+        np.fill_diagonal(changes, 0)
+        return changes
+
+    def _process(self, length: int) -> "SiteProcess":
+        from coalkit.data.site_process import SiteProcess
+
+        jumps = self._changes()
+        jumps /= jumps.sum(axis=1).max()
+        np.fill_diagonal(jumps, 1 - jumps.sum(axis=1))
+        rates, weights = self.site_rates.rates_and_weights()
+        return SiteProcess.at_each_site(
+            self.alphabet,
+            length,
+            jumps,
+            np.asarray(self.stationary_frequencies()),
+            activities=rates / rates.max(),
+            category_weights=weights,
         )
-        for edge in np.argsort(-genealogy.times[genealogy.child]):
-            rows = transitions[edge, categories, states[genealogy.parent[edge]]]
-            passed = rows[:, :-1].cumsum(axis=1) <= rng.random((length, 1))
-            states[genealogy.child[edge]] = passed.sum(axis=1)
-        names = tuple(str(tip + 1) for tip in range(genealogy.sample_size))
-        tips = states[: genealogy.sample_size]
-        return Alignment(names=names, codes=tips, length=length, alphabet=self.alphabet)

@@ -10,6 +10,7 @@ from .calls import log_prior as log_prior
 from .calls import publish_parameters as publish_parameters
 from .chain import Chain as Chain
 from .chain import Stretch as Stretch
+from .choices import choose as choose
 from .coalescent import log_kingman_density as log_kingman_density
 from .coalescent import update_intensities as update_intensities
 from .compiler.jit import compiled as compiled

@@ -14,7 +14,7 @@ import numpy as np
 
 from coalkit.interfaces.component import Component
 from coalkit.kernels.compiler.jit import kernel
-from coalkit.kernels.compiler.pointers import compiled_address
+from coalkit.kernels.compiler.pointers import MachineCode, machine_code
 from coalkit.kernels.compiler.special import link_special_functions
 from coalkit.kernels.state import ChainState
 
@@ -82,19 +82,30 @@ def method_address(
 
     With no adapters, the method takes the records itself and returns what its name implies.
     """
+    self_type = numba.from_dtype(plain_fields(component).dtype)
+    argument_types = (self_type, *map(numba.typeof, records))
+    returns = numba.none if name == "sweep" else numba.float64
+    code = adapted_method(component, name, adapters, argument_types, returns)
+    return code.address if code else None
+
+
+def adapted_method(
+    component: Component,
+    name: str,
+    adapters: tuple[Any, ...],
+    argument_types: tuple[Any, ...],
+    returns: Any,
+) -> MachineCode | None:
+    """Return the first adapter that compiles with the component's method as its `method`."""
     function = getattr(type(component), name)
     if not component.provides(name) or not isinstance(function, types.FunctionType):
         return None
     link_special_functions()
-    self_type = numba.from_dtype(plain_fields(component).dtype)
-    argument_types = (self_type, *map(numba.typeof, records))
     if not adapters:
-        return compiled_address(
-            function, argument_types, numba.none if name == "sweep" else numba.float64
-        )
+        return machine_code(function, argument_types, returns)
     for adapter in adapters:
         names = adapter.__globals__ | {"method": _as_kernel(function)}
         bound = types.FunctionType(adapter.__code__, names)
-        if address := compiled_address(bound, argument_types, numba.float64):
-            return address
+        if code := machine_code(bound, argument_types, returns):
+            return code
     return None

@@ -13,7 +13,7 @@ import logging
 import threading
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
@@ -23,7 +23,7 @@ from coalkit.kernels.compiler.jit import cache_folder, cached_dispatcher, compil
 
 _FAILED = -100
 _NATIVE = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.POINTER(ctypes.c_double), *[ctypes.c_void_p] * 4)
-_loaded: dict[str, tuple[int, Any] | None] = {}
+_loaded: dict[str, "MachineCode | None"] = {}
 _failure = threading.local()
 
 
@@ -36,16 +36,24 @@ class CallbackError(Exception):
         return error
 
 
-def compiled_address(function: Any, argument_types: tuple[Any, ...], returns: Any) -> int | None:
-    """Return the address of the function's machine code, or None if numba cannot compile it."""
+class MachineCode(NamedTuple):
+    """A compiled function, as compiled code and Python call it."""
+
+    address: int
+    call: Callable[..., Any]
+
+
+def machine_code(
+    function: Any, argument_types: tuple[Any, ...], returns: Any
+) -> MachineCode | None:
+    """Return the compiled function, or None if numba cannot compile it."""
     key = fingerprint(function, argument_types, returns)
     if key not in _loaded:
         _loaded[key] = _compile(function, returns(*argument_types), key)
-    entry = _loaded[key]
-    return entry[0] if entry else None
+    return _loaded[key]
 
 
-def _compile(function: Any, signature: Any, key: str) -> tuple[int, Any] | None:
+def _compile(function: Any, signature: Any, key: str) -> MachineCode | None:
     # Finding out that a function cannot be compiled is slow too, so that is cached as well.
     reason = cache_folder() / f"not-compiled-{key}.txt"
     if not reason.exists():
@@ -54,7 +62,8 @@ def _compile(function: Any, signature: Any, key: str) -> tuple[int, Any] | None:
                 dispatcher = cached_dispatcher(function, signature.args, signature.return_type)
                 dispatcher.compile(signature)
             (result,) = dispatcher.overloads.values()
-            return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), dispatcher
+            address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+            return MachineCode(address, dispatcher)
         except (OSError, MemoryError):
             raise
         except Exception as error:  # numba has no one class for code that it does not support.

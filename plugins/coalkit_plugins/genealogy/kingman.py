@@ -3,7 +3,17 @@
 import attrs
 import numpy as np
 
-from coalkit import Citation, Demography, Genealogies, Genealogy, GenealogyGenerator, Integers
+from coalkit import (
+    Citation,
+    Demography,
+    Floats,
+    Genealogies,
+    Genealogy,
+    GenealogyGenerator,
+    Integers,
+    SpecError,
+)
+from coalkit.kernels import compiled, kernel
 
 
 @attrs.frozen(kw_only=True)
@@ -22,14 +32,21 @@ class Kingman(GenealogyGenerator):
     def sample(
         self, sample_size: int, demography: Demography, count: int, rng: np.random.Generator
     ) -> Genealogies:
-        num_lineages = np.arange(sample_size, 1, -1)
-        waits = rng.exponential(2 / (num_lineages * (num_lineages - 1)), (count, sample_size - 1))
-        times = np.zeros((count, 2 * sample_size - 1))
-        intensities = waits.cumsum(axis=1)
-        times[:, sample_size:] = demography.inverse_intensity(intensities.ravel()).reshape(
-            count, -1
+        # Tavaré's Algorithms 2.1 and 2.2 differ only in the order of these steps.
+        intensities = _draw_intensities(sample_size, count, rng)
+        coalescence_times = np.asarray(demography.inverse_intensity(intensities), float)
+        times, child, parent, is_finite = _join_pairs(sample_size, count, coalescence_times, rng)
+        if not is_finite:
+            problem = "some lineages never merge under this history. Bound the size in the past."
+            raise SpecError(problem, "demography")
+        return Genealogies(
+            sample_size=sample_size,
+            times=times,
+            child=child,
+            parent=parent,
+            node_offsets=np.arange(count + 1) * (2 * sample_size - 1),
+            edge_offsets=np.arange(count + 1) * (2 * sample_size - 2),
         )
-        return Genealogies.from_parents(sample_size, _join_pairs(sample_size, count, rng), times)
 
     def log_density(self, genealogy: Genealogy, demography: Demography) -> float:
         times = genealogy.coalescence_times
@@ -38,16 +55,53 @@ class Kingman(GenealogyGenerator):
         return float(-exposure - np.log(demography.relative_size(times)).sum())
 
 
-def _join_pairs(sample_size: int, count: int, rng: np.random.Generator) -> Integers:
-    """Return each node's parent when uniform pairs join in turn, in `count` genealogies."""
-    rows = np.arange(count)
-    parents = np.full((count, 2 * sample_size - 1), -1, dtype=np.int32)
-    lineages = np.tile(np.arange(sample_size), (count, 1))
-    for node, last in enumerate(range(sample_size - 1, 0, -1), start=sample_size):
-        first = rng.integers(last + 1, size=count)
-        parents[rows, lineages[rows, first]] = node
-        lineages[rows, first] = lineages[:, last]
-        second = rng.integers(last, size=count)
-        parents[rows, lineages[rows, second]] = node
-        lineages[rows, second] = node
-    return parents
+@compiled
+def _draw_intensities(sample_size: int, count: int, rng: np.random.Generator) -> Floats:
+    """Return the coalescence times at constant size, one genealogy after another."""
+    num_lineages = np.arange(sample_size, 1, -1)
+    mean_waits = 2 / (num_lineages * (num_lineages - 1))
+    intensities = np.empty((count, sample_size - 1))
+    for index in range(count):
+        so_far = 0.0
+        for step in range(sample_size - 1):
+            so_far += mean_waits[step] * rng.standard_exponential()
+            intensities[index, step] = so_far
+    return intensities.ravel()
+
+
+@compiled
+def _join_pairs(
+    sample_size: int, count: int, coalescence_times: Floats, rng: np.random.Generator
+) -> tuple[Floats, Integers, Integers, bool]:
+    """Return the node times and the edges, and whether every time is finite."""
+    num_edges, is_finite = 2 * sample_size - 2, True
+    times = np.empty((count, num_edges + 1))
+    child = np.empty((count, num_edges), np.int32)
+    parent = np.empty((count, num_edges), np.int32)
+    lineages, joins = np.empty(sample_size, np.int32), coalescence_times.reshape((count, -1))
+    for index in range(count):
+        for tip in range(sample_size):
+            times[index, tip] = 0.0
+        for step in range(sample_size - 1):
+            times[index, sample_size + step] = joins[index, step]
+        for edge in range(num_edges):
+            child[index, edge] = edge
+        _draw_parents(lineages, parent[index], rng)
+        is_finite &= times[index, num_edges] < np.inf
+    return times.ravel(), child.ravel(), parent.ravel(), is_finite
+
+
+@kernel
+def _draw_parents(lineages: Integers, parent: Integers, rng: np.random.Generator) -> None:
+    sample_size = len(lineages)
+    for tip in range(sample_size):
+        lineages[tip] = tip
+    for last in range(sample_size - 1, 0, -1):
+        node = 2 * sample_size - 1 - last
+        # Unsigned indices spare numba the check for counting from the end.
+        first = np.uint32(rng.random() * (last + 1))
+        parent[np.uint32(lineages[first])] = node
+        lineages[first] = lineages[last]
+        second = np.uint32(rng.random() * last)
+        parent[np.uint32(lineages[second])] = node
+        lineages[second] = node

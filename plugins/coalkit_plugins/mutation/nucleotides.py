@@ -21,6 +21,7 @@ from coalkit import (
 _DEFAULT_KAPPA = LogNormal(log_mean=2.0, log_sd=1.25)
 # A and G, like C and T, are two places apart.
 _TRANSITION_PARTNER = (2, 3, 0, 1)
+_PAIRS = ("AC", "AG", "AT", "CG", "CT", "GT")
 
 
 @attrs.frozen(kw_only=True)
@@ -119,4 +120,34 @@ class F84(_WithFrequencies):
             rates[old, partner] *= 1 + self.kappa / (
                 self.frequencies[old] + self.frequencies[partner]
             )
+        return rates
+
+
+@attrs.frozen(kw_only=True)
+class GTR(_WithFrequencies):
+    """The general time-reversible model: each pair of bases has its own rate of exchange."""
+
+    citations = (
+        Citation(
+            "Tavaré S (1986). Some probabilistic and statistical problems in the analysis of DNA "
+            "sequences. Lectures on Mathematics in the Life Sciences 17, 57–86.",
+            "the GTR model",
+        ),
+    )
+
+    exchange_rates: tuple[float, ...] = parameter(
+        above=0,
+        labels=_PAIRS,
+        default=Dirichlet(concentration=(1.0, 3.0, 1.0, 1.0, 3.0, 1.0)),
+        name="rate",
+        help="Of AC, AG, AT, CG, CT and GT, up to a factor.",
+    )
+
+    def rate_matrix(self) -> Floats:
+        rates, pair = np.zeros((4, 4)), 0
+        for first in range(4):
+            for second in range(first + 1, 4):
+                rates[first, second] = self.exchange_rates[pair] * self.frequencies[second]
+                rates[second, first] = self.exchange_rates[pair] * self.frequencies[first]
+                pair += 1
         return rates

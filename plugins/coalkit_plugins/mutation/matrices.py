@@ -1,0 +1,58 @@
+"""Check a matrix that a user typed, and find its stationary law."""
+
+import functools
+
+import numpy as np
+
+from coalkit import Floats, SpecError
+
+Matrix = tuple[tuple[float, ...], ...]
+MAX_STATES = 250
+# Chances rounded to two places can miss a sum of 1 by this much.
+_SLACK = 0.02 + 1e-12
+
+
+def square(matrix: Matrix, key: str, size: int | None = None) -> Floats:
+    """Return the rows as an array, or say why they are not square."""
+    size = size or len(matrix)
+    if not 2 <= size <= MAX_STATES:
+        raise SpecError(f"needs from 2 to {MAX_STATES} rows, one for each state.", key)
+    if len(matrix) != size or any(np.shape(row) != (size,) for row in matrix):
+        raise SpecError(f"needs {size} rows of {size} numbers, one for each state.", key)
+    return np.array(matrix, float)
+
+
+@functools.lru_cache(maxsize=1024)
+def chances(matrix: Matrix, key: str, size: int | None = None) -> Floats:
+    """Return a matrix whose rows are laws, rescaled if they were rounded."""
+    rows = square(matrix, key, size)
+    sums = rows.sum(axis=1, keepdims=True)
+    worst = int(abs(sums - 1).argmax())
+    if abs(sums[worst, 0] - 1) > _SLACK:
+        raise SpecError(f"row {worst + 1} sums to {sums[worst, 0]:g}. Each must sum to 1.", key)
+    rows /= sums
+    rows.flags.writeable = False
+    return rows
+
+
+def stationary_law(rates: Floats, key: str) -> Floats:
+    """Return the law that these rates of change, or chances of change, keep. Diagonals are ignored.
+
+    The elimination of Grassmann, Taksar and Heyman (1985) only adds, so rare states stay accurate.
+    """
+    rates, law = np.array(rates, float), np.ones(len(rates))
+    for last in range(len(rates) - 1, 0, -1):
+        if not (leaving := rates[last, :last].sum()) > 0:
+            break
+        rates[:last, last] /= leaving
+        rates[:last, :last] += np.outer(rates[:last, last], rates[last, :last])
+    else:
+        for state in range(1, len(rates)):
+            law[state] = law[:state] @ rates[:state, state]
+        if law.min() > 0:
+            return law / law.sum()
+    raise SpecError(
+        "some state cannot be reached from some other, so there is no one law for the ancestor's. "
+        "Give a small rate to the missing changes, or leave the state out.",
+        key,
+    )
