@@ -23,6 +23,7 @@ from .data.samples import UndefinedError as UndefinedError
 from .data.samples import differing_share as differing_share
 from .data.simulated_alleles import SimulatedAlleles as SimulatedAlleles
 from .data.site_process import SiteProcess as SiteProcess
+from .data.site_counts import SiteCounts as SiteCounts
 from .errors import CoalkitError as CoalkitError
 from .errors import DataError as DataError
 from .errors import SpecError as SpecError
@@ -63,6 +64,8 @@ from .model import Unknown as Unknown
 from .parameters.fields import parameter as parameter
 from .parameters.fields import setting as setting
 from .parameters.grid import Grid as Grid
+from .parameters.in_units import InUnits as InUnits
+from .parameters.model_draws import ModelDraws as ModelDraws
 from .parameters.priors import Beta as Beta
 from .parameters.priors import Dirichlet as Dirichlet
 from .parameters.priors import Exponential as Exponential
@@ -71,6 +74,7 @@ from .parameters.priors import LogNormal as LogNormal
 from .parameters.priors import LogUniform as LogUniform
 from .parameters.priors import Normal as Normal
 from .parameters.priors import Uniform as Uniform
+from .parameters.unique_event import UniqueEvent as UniqueEvent
 from .parameters.units import Units as Units
 from .registry import Registry as Registry
 from .registry import default_component as default_component

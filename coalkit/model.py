@@ -1,8 +1,8 @@
 """A demography, a mutation model and a law for genealogies, with the priors on their fields."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 import numpy as np
@@ -13,9 +13,14 @@ from coalkit.interfaces.genealogy import GenealogyGenerator
 from coalkit.interfaces.mutation import MutationModel
 from coalkit.interfaces.prior import Prior
 from coalkit.parameters.fields import Domain, domain_of, setting
-from coalkit.parameters.paths import leaves, replace
+from coalkit.parameters.in_units import InUnits
+from coalkit.parameters.paths import Leaf, fields_holding, leaves, replace
+from coalkit.parameters.unique_event import UniqueEvent
 from coalkit.parameters.units import Units
 from coalkit.registry import default_component
+
+if TYPE_CHECKING:
+    from coalkit.parameters.model_draws import ModelDraws
 
 THETA_PATHS = ("mutation.theta", "mutation.theta_per_site")
 _PARTS = ("demography", "mutation", "genealogy")
@@ -32,6 +37,8 @@ _RESERVED_NAMES = (
     "population_size",
     "individuals",
     "clock_rate",
+    "age",
+    "carrier_tmrca",
 )
 
 
@@ -67,36 +74,93 @@ class Model:
         default=default_component(GenealogyGenerator), help="The law of the sample's ancestry."
     )
     units: Units | None = setting(default=None, help="Also give results in years and individuals.")
+    unique_event: UniqueEvent | None = setting(default=None, help="A mutation to date.")
+
+    def __attrs_post_init__(self) -> None:
+        if not (self.derives_theta and isinstance(self.mutation, MutationModel)):
+            return
+        for leaf in leaves(self.mutation, "mutation"):
+            default: Any = leaf.field.default
+            if hasattr(default, "factory"):
+                default = default.factory(*[self.mutation] * default.takes_self)
+            if leaf.path in THETA_PATHS and leaf.value != default:
+                raise SpecError(
+                    "units gives θ = 2Nμ already. Remove this key, units.population_size, or the "
+                    "mutation rate.",
+                    leaf.path,
+                )
+
+    @property
+    def derives_theta(self) -> bool:
+        """Whether θ is 2Nμ from `units`, in place of the mutation model's own."""
+        # A spec's short forms are still in place until the model is run.
+        return isinstance(self.units, Units) and self.units.derives_theta
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether θ, or a field that is given in years or generations, follows from `units`."""
+        return self.derives_theta or any(self.fields_in_units())
+
+    def fields_in_units(self) -> Iterator[Leaf]:
+        """Yield the fields that are given in years or generations."""
+        return fields_holding(self, InUnits)
 
     @property
     def unknowns(self) -> tuple[Unknown, ...]:
-        """The fields with priors, in order. Those of `units` are not among them."""
+        """The fields with priors, in order. Those of `units` count only if it `is_derived`."""
+        names = {
+            f"{leaf.path}.{unit}": f"{domain_of(leaf.field).name or leaf.field.name}_{unit}"
+            for leaf in self.fields_in_units()
+            for unit in leaf.value.given
+        }
+        parts = [*_PARTS, "unique_event", *["units"] * (bool(names) or self.derives_theta)]
         found = [
-            (leaf, domain_of(leaf.field))
-            for part in _PARTS
-            for leaf in leaves(getattr(self, part), part)
+            (leaf, names.get(leaf.path) or domain_of(leaf.field).name or leaf.field.name)
+            for part in parts
+            for leaf in leaves(getattr(self, part) or (), part)
             if isinstance(leaf.value, Prior)
+            and not (self.derives_theta and leaf.path in THETA_PATHS)
         ]
-        names = [domain.name or leaf.field.name for leaf, domain in found]
-        uses = Counter([*names, *_RESERVED_NAMES])
+        uses = Counter([*(name for _, name in found), *_RESERVED_NAMES])
         unknowns = []
-        for name, (leaf, domain) in zip(names, found, strict=True):
-            is_clear = uses[name] == 1 or leaf.path in THETA_PATHS
+        for leaf, name in found:
+            is_clear = uses[name] == 1 or leaf.path in (*THETA_PATHS, "units.population_size")
             name = name if is_clear else leaf.path.replace(".", "_")
-            unknowns.append(Unknown(leaf.path, name, leaf.value, domain))
+            unknowns.append(Unknown(leaf.path, name, leaf.value, domain_of(leaf.field)))
         return tuple(unknowns)
 
     def at(self, values: Mapping[str, Any]) -> Self:
         """Return a copy with values at dotted paths, as in `at({"mutation.kappa": 10})`."""
         return replace(self, values)
 
-    def draw(self, rng: np.random.Generator) -> Self:
-        """Return a copy in which each unknown holds a draw from its prior."""
+    def draw(self, rng: np.random.Generator, length: int | None = None) -> Self:
+        """Return a copy in which each unknown holds a draw from its prior, and none is derived."""
         draws = {each.path: each.prior.sample(rng, 1)[0].tolist() for each in self.unknowns}
-        return self.at(draws)
+        return self.at(draws).settled(length)
+
+    def draw_batch(
+        self, rng: np.random.Generator, count: int, length: int | None = None
+    ) -> "ModelDraws":
+        """Return `count` draws from the priors, with what follows from each.
+
+        `length`, the number of sites, relates θ for the locus to a mutation rate for a site.
+        """
+        from coalkit.parameters.model_draws import ModelDraws
+
+        return ModelDraws.of(self, rng, count, length)
+
+    def settled(self, length: int | None = None) -> Self:
+        """Return the copy with a number in each derived field, or itself if a prior feeds one."""
+        if not self.is_derived:
+            return self
+        derived = self.draw_batch(np.random.default_rng(0), 1, length).derived
+        is_fixed = not any(isinstance(value, np.ndarray) for value in derived.values())
+        return self.at(derived) if is_fixed else self
 
     def adapted_to(self, data: Any) -> Self:
         """Return a copy with whatever depends on the data filled in."""
+        if self.unique_event:
+            self.unique_event.split(data)
         parts = {}
         for part in _PARTS:
             try:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from coalkit.data.alignment import Alignment, Codes
 from coalkit.data.gene_copies import Alleles, GeneCopies
 from coalkit.data.samples import Samples, UndefinedError
-from coalkit.data.site_counts import SiteCounts
+from coalkit.data.varying_sites import VaryingSites
 from coalkit.typing import Floats, Integers
 
 #: Comparing every pair takes about a minute at this many rows squared times columns.
@@ -197,8 +197,8 @@ class ObservedSequences(Observed):
         )
 
     @functools.cached_property
-    def _sites(self) -> SiteCounts:
-        return SiteCounts(self.counts, np.zeros(len(self.columns), int), 1, self.sample_size)
+    def _sites(self) -> VaryingSites:
+        return VaryingSites(self.counts, np.zeros(len(self.columns), int), 1, self.sample_size)
 
     @functools.cached_property
     def _calls(self) -> Integers:

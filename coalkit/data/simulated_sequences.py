@@ -9,7 +9,7 @@ import numpy as np
 from coalkit.data.alignment import Alignment, Alphabet, Codes
 from coalkit.data.listed import SamplesInTurn
 from coalkit.data.samples import UndefinedError, numbered_names
-from coalkit.data.site_counts import SiteCounts
+from coalkit.data.varying_sites import VaryingSites
 from coalkit.kernels import compiled, kernel
 from coalkit.typing import Floats, Integers
 
@@ -76,9 +76,9 @@ class SimulatedSequences(SamplesInTurn):
         return np.divmod(np.flatnonzero(_find_varying(self.codes)), self.length)
 
     @functools.cached_property
-    def _sites(self) -> SiteCounts:
+    def _sites(self) -> VaryingSites:
         counts = _count_states(self.codes, *self._varying, len(self.alphabet.states))
-        return SiteCounts(counts, self._varying[0], self.count, self.sample_size)
+        return VaryingSites(counts, self._varying[0], self.count, self.sample_size)
 
 
 @compiled

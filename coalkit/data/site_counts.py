@@ -1,51 +1,42 @@
-"""What follows from the copies of each state at each segregating site, for a batch of samples."""
+"""A sample that is known only by its size and its number of segregating sites."""
+
+from typing import Any, Self
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from coalkit.typing import Floats, Integers
+from coalkit.data.alignment import Alignment
+from coalkit.data.observed import observe
 
 
-@attrs.frozen(eq=False)
+def _as_counts(counts: Any) -> tuple[int, ...] | None:
+    return None if counts is None else tuple(np.ravel(counts).tolist())
+
+
+@attrs.frozen(kw_only=True)
 class SiteCounts:
-    #: A row for each segregating site, and a column for each state.
-    counts: Integers
-    #: The sample that each site belongs to.
-    owners: Integers
-    num_samples: int
+    """What `data: {sample_size: 38, segregating_sites: 0}` holds (Tavaré, section 7.4)."""
+
     sample_size: int
+    #: A count for each linked region, or None if no sites were looked at.
+    segregating_sites: tuple[int, ...] | None = attrs.field(default=None, converter=_as_counts)
+    #: The number of sites in the locus.
+    length: int | None = None
+    #: The share of those sites that the counts cover. The rest had missing data.
+    share_used: float = 1.0
+    #: The `DataSource` that gave these, which lets a result say how to repeat its run.
+    source: Any = None
 
-    def segregating_sites(self) -> Integers:
-        return np.bincount(self.owners, minlength=self.num_samples)
-
-    def singleton_sites(self) -> Integers:
-        return np.bincount(self.owners[(self.counts == 1).any(axis=1)], minlength=self.num_samples)
-
-    def has_two_states(self) -> NDArray[np.bool_]:
-        return np.asarray(np.count_nonzero(self.counts, axis=1) == 2)
-
-    def sfs(self, ancestral: Integers) -> Integers:
-        """Only sites with two states, of which one is the site's `ancestral` state, are counted."""
-        is_ancestral = ancestral[:, None] == np.arange(self.counts.shape[1])
-        unchanged = (self.counts * is_ancestral).sum(axis=1)
-        is_used = self.has_two_states() & (unchanged > 0)
-        derived = self.sample_size - unchanged[is_used]
-        return self._tabulate(self.owners[is_used], derived, self.sample_size + 1)
-
-    def folded_sfs(self) -> Integers:
-        """Each state of a site but its commonest counts as one mutation."""
-        rarer = np.sort(self.counts, axis=1)[:, :-1]
-        sites, states = np.nonzero(rarer)
-        return self._tabulate(self.owners[sites], rarer[sites, states], self.sample_size // 2 + 1)
-
-    def mean_pairwise_differences(self) -> Floats:
-        """Tavaré's (5.1.3), with each site's own number of sequences."""
-        calls = np.einsum("ij->i", self.counts)
-        differing = calls**2 - np.einsum("ij,ij->i", self.counts, self.counts)
-        shares = differing / (calls * (calls - 1))
-        return np.bincount(self.owners, shares, self.num_samples).astype(float)
-
-    def _tabulate(self, owners: Integers, copies: Integers, width: int) -> Integers:
-        cells = np.bincount(owners * width + copies, minlength=self.num_samples * width)
-        return cells.reshape(self.num_samples, width)
+    @classmethod
+    def of(cls, data: Alignment | Self) -> Self:
+        """Return the counts of an alignment's complete sites, or counts as they are."""
+        if not isinstance(data, Alignment):
+            return data
+        complete = observe(data).complete
+        return cls(
+            sample_size=data.sample_size,
+            segregating_sites=complete.segregating_sites,
+            length=data.length,
+            share_used=complete.sites_used / data.length if data.length else 1.0,
+            source=data.source,
+        )

@@ -96,7 +96,7 @@ def _plan_parts(job: _Job, data: Any, parts: Mapping[str, GeneCopies]) -> _Run:
 
 
 def _plan_grid(job: _Job, data: Any) -> _Run:
-    points = [] if job.engine.handles_grids else _grid_points(job)
+    points = [] if job.engine.handles_grids and not job.model.is_derived else _grid_points(job)
     if not points:
         return functools.partial(_infer, _prepare(job, data), data)
     runs: list[_Run] = [
@@ -154,13 +154,29 @@ def _grid_points(job: _Job) -> list[dict[str, Any]]:
 
 def _prepare(job: _Job, data: Any) -> _Job:
     model = job.model.adapted_to(data)
-    if reason := job.engine.refusal(model, data):
+    if reason := _refusal(job.engine, model, data):
         name = installed().name_of(type(job.engine))
         raise SpecError(f"{name} cannot run: {reason}{_offer(model, data)}", "engine")
     try:
-        return _Job(model, job.engine.completed(model, data))
+        return _Job(model, job.engine.completed(_as_seen_by(job.engine, model, data), data))
     except SpecError as error:
         raise error.under("engine") from None
+
+
+def _as_seen_by(engine: InferenceEngine, model: Model, data: Any) -> Model:
+    return model if engine.handles_derived else model.settled(getattr(data, "length", None))
+
+
+def _refusal(engine: InferenceEngine, model: Model, data: Any) -> str | None:
+    if model.unique_event and not engine.handles_unique_event:
+        return "it cannot date a mutation. Remove unique_event."
+    model = _as_seen_by(engine, model, data)
+    if model.is_derived and not engine.handles_derived:
+        return (
+            "θ = 2Nμ, or a field given in years or generations, depends on a prior. Give θ and "
+            "that field in coalescent units, or give numbers for all that they depend on."
+        )
+    return engine.refusal(model, data)
 
 
 def _offer(model: Model, data: Any, *, one_genealogy: bool = True) -> str:
@@ -173,13 +189,14 @@ def _offer(model: Model, data: Any, *, one_genealogy: bool = True) -> str:
         except (TypeError, CoalkitError):  # It has settings without defaults, so cannot be asked.
             continue
         is_eligible = one_genealogy or not engine.assumes_one_genealogy
-        if is_eligible and engine.refusal(model, data) is None:
+        if is_eligible and _refusal(engine, model, data) is None:
             accepting.append(name)
     return f" Engines that accept this model and data: {', '.join(accepting)}." if accepting else ""
 
 
 def _infer(job: _Job, data: Any, execution: Execution) -> Result:
-    return _recorded(job.engine.infer(job.model, data, execution), job, data, execution)
+    model = _as_seen_by(job.engine, job.model, data)
+    return _recorded(job.engine.infer(model, data, execution), job, data, execution)
 
 
 def _recorded(result: Result, job: _Job, data: Any, execution: Execution) -> Result:

@@ -4,9 +4,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 import attrs
+import numpy as np
 
 from coalkit.data.alignment import Alignment
 from coalkit.data.gene_copies import Collection, GeneCopies
+from coalkit.data.site_counts import SiteCounts
 from coalkit.errors import DataError, SpecError, suggest
 from coalkit.formats.file import DataFile
 from coalkit.formats.outgroup import set_aside_outgroup
@@ -21,17 +23,29 @@ from coalkit.parameters.grid import Grid
 from coalkit.registry import installed
 from coalkit.spec.shapes import Record
 
+_TYPED_KEYS = ("sample_size", "segregating_sites")
 
-def _path(help: str, default: Any = None) -> Any:
+
+def _path(help: str) -> Any:
     converter = attrs.converters.optional(Path)
-    return attrs.field(default=default, converter=converter, metadata={Domain: Domain(help=help)})
+    return attrs.field(default=None, converter=converter, metadata={Domain: Domain(help=help)})
 
 
 @attrs.frozen(kw_only=True)
 class DataSource(Component):
-    """A data file, and what is known about it. Its format is told from its content."""
+    """A data file and what is known about it, or typed counts. Content tells a format."""
 
-    path: Path = _path("The file, plain or gzipped.", attrs.NOTHING)
+    path: Path = _path("The file, plain or gzipped.")
+    sample_size: int | None = setting(
+        lower=2, upper=1e9, default=None, takes_grid=False, help="In place of a file: gene copies."
+    )
+    segregating_sites: int | tuple[int, ...] | None = setting(
+        lower=0,
+        upper=1e9,
+        default=None,
+        takes_grid=False,
+        help="With sample_size: the sites that vary, or a list with a count for each region.",
+    )
     length: int | None = setting(
         lower=1,
         upper=1e15,
@@ -66,6 +80,7 @@ class DataSource(Component):
     )
 
     def __attrs_post_init__(self) -> None:
+        self._check_file_or_counts()
         for key in ("length", "replicate"):
             if isinstance(getattr(self, key), Grid):
                 raise SpecError("takes one number, not a grid.", key)
@@ -78,12 +93,34 @@ class DataSource(Component):
             if name not in checks:
                 raise SpecError(f"{name!r} is not a check. {suggest(name, checks)}", "allow")
 
+    def _check_file_or_counts(self) -> None:
+        given = [x.name for x in attrs.fields(DataSource) if getattr(self, x.name) != x.default]
+        if not {"path", "sample_size"} & set(given):
+            raise SpecError("this key is required. Give a file, or else sample_size.", "path")
+        for key in given:
+            if "path" in given and key in _TYPED_KEYS:
+                raise SpecError("the file gives this. Remove it, or path.", key)
+            if "path" not in given and key not in (*_TYPED_KEYS, "length"):
+                raise SpecError("it describes a file. Remove it, or give path.", key)
+        counts = np.ravel(self.segregating_sites or 0)
+        if self.segregating_sites == ():
+            raise SpecError("list a count for each region.", "segregating_sites")
+        if isinstance(self.length, int) and counts.sum() > self.length:
+            raise SpecError("there are more than length allows. Check both.", "segregating_sites")
+
     @property
     def outgroup_names(self) -> tuple[str, ...]:
         return _as_tuple(self.outgroup)
 
     def load(self) -> Any:
-        """Return an `Alignment`, `Alleles`, or a `Collection` of several replicates or loci."""
+        """Return an `Alignment`, `Alleles`, a `Collection` of replicates or loci, or the counts."""
+        if self.sample_size:
+            return SiteCounts(
+                sample_size=self.sample_size,
+                segregating_sites=self.segregating_sites,
+                length=self.length,
+                source=self,
+            )
         file = DataFile(self.path)
         name, reader = _reader_of(file)
         for key in ("region", "haploid"):

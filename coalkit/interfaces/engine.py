@@ -26,6 +26,11 @@ class InferenceEngine(Component):
     #: If True, `run` calls `infer` once for each population, and refuses data that plainly are not
     #: one genealogy of haplotypes sampled at one time.
     assumes_one_genealogy: ClassVar[bool] = False
+    #: If True, a model that `is_derived` reaches the engine as it is, for `Model.draw_batch`. If
+    #: False, derived fields are turned into numbers first, or refused if a prior feeds them.
+    handles_derived: ClassVar[bool] = False
+    #: If False, a model with a `unique_event` is refused.
+    handles_unique_event: ClassVar[bool] = False
 
     @abc.abstractmethod
     def refusal(self, model: "Model", data: Any) -> str | None:

@@ -33,7 +33,7 @@ class Domain:
     words: tuple[str, ...] = ()
     #: The parameter's name in results, if not the field's.
     name: str | None = None
-    #: Lets results give the parameter in years, or per year, when there are units.
+    #: Lets a spec give the parameter in years or per year, and results too, when there are units.
     dimension: Literal["time", "rate"] | None = None
     takes_prior: bool = True
     takes_grid: bool = True

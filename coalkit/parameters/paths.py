@@ -38,6 +38,20 @@ def leaves(holder: Any, prefix: str = "") -> Iterator[Leaf]:
             yield from leaves(value, path) if _is_branch(value) else [Leaf(path, field, value)]
 
 
+def fields_holding(holder: Any, kind: type, prefix: str = "") -> Iterator[Leaf]:
+    """Yield every field under an attrs instance whose value is of one class of component."""
+    if isinstance(holder, tuple):
+        for index, item in enumerate(holder):
+            yield from fields_holding(item, kind, join_keys(prefix, index))
+        return
+    for field in attrs.fields(type(holder)):
+        path, value = join_keys(prefix, field.name), getattr(holder, field.name, None)
+        if isinstance(value, kind):
+            yield Leaf(path, field, value)
+        elif _is_branch(value):
+            yield from fields_holding(value, kind, path)
+
+
 def components(holder: Any) -> Iterator[Component]:
     """Yield every component under an attrs instance, itself and priors included."""
     if isinstance(holder, Component):

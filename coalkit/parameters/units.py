@@ -1,7 +1,7 @@
-"""From coalescent units to gene copies, individuals and years, draw by draw."""
+"""Between coalescent units and gene copies, individuals and years, draw by draw."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -20,13 +20,41 @@ _COPIES_PER_INDIVIDUAL = {
     "mitochondrial": 0.5,
     "y_linked": 0.5,
 }
+_RATE_KEYS = (
+    "mutation_rate_per_site_per_year",
+    "mutation_rate_per_site_per_generation",
+    "mutation_rate_per_year",
+    "mutation_rate_per_generation",
+)
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Scale:
+    """One coalescent unit of time. Each field is a number, an array of draws, or unknown."""
+
+    #: The generations in the unit, which is N.
+    generations: Any = None
+    years: Any = None
+    copies_per_individual: float | None = None
+
+    def report(self, times: Mapping[str, Floats], rates: Mapping[str, Floats]) -> dict[str, Any]:
+        """Return what is known of N, individuals, `times` in years and yearly `rates`."""
+        converted = {}
+        if self.generations is not None:
+            converted["population_size"] = self.generations
+            if self.copies_per_individual:
+                converted["individuals"] = self.generations / self.copies_per_individual
+        if self.years is not None:
+            converted |= {f"{name}_years": time * self.years for name, time in times.items()}
+            converted |= {f"{name}_per_year": rate / self.years for name, rate in rates.items()}
+        return converted
 
 
 @attrs.frozen(kw_only=True)
 class Units(Component):
-    """A mutation rate and a generation time, which turn results into N and years.
+    """A mutation rate, a population size and a generation time, which tie results to years.
 
-    Sequences say nothing about either, so a prior on one simply widens the converted results.
+    A rate gives N from θ. A rate and population_size together give θ = 2Nμ instead.
     """
 
     mutation_rate_per_site_per_year: float | None = parameter(above=0, default=None)
@@ -37,51 +65,106 @@ class Units(Component):
     inheritance: Literal["autosomal", "x_linked", "haploid", "mitochondrial", "y_linked"] | None = (
         setting(default=None, help="Turns gene copies into individuals, half of them female.")
     )
+    mutation_rate_per_year: float | None = parameter(
+        above=0, default=None, help="For the whole locus."
+    )
+    mutation_rate_per_generation: float | None = parameter(
+        above=0, default=None, help="For the whole locus."
+    )
+    population_size: float | None = parameter(
+        above=0, default=None, help="N, the gene copies today."
+    )
 
     def __attrs_post_init__(self) -> None:
-        per_year = self.mutation_rate_per_site_per_year
-        if (per_year is None) == (self.mutation_rate_per_site_per_generation is None):
+        keys = [key for key in _RATE_KEYS if getattr(self, key) is not None]
+        if len(keys) > 1 or not (keys or self.population_size):
             raise SpecError(
-                "give exactly one of mutation_rate_per_site_per_year and "
-                "mutation_rate_per_site_per_generation."
+                f"give exactly one of {', '.join(_RATE_KEYS[:-1])} and {_RATE_KEYS[-1]}; or "
+                "population_size, with or without one of them."
             )
-        rate = per_year or self.mutation_rate_per_site_per_generation
+        rate = getattr(self, self.rate_key) if self.is_per_site else None
         if isinstance(rate, int | float) and rate >= 1:
             raise SpecError(
                 "a rate per site must be below 1. For 1% in a million years, give 1e-8."
             )
+        if self.derives_theta and self._is_per_year and self.generation_years is None:
+            problem = "θ = 2Nμ needs the rate in a generation. Give generation_years too."
+            raise SpecError(problem, self.rate_key)
         if self.inheritance is not None and self.inheritance not in _COPIES_PER_INDIVIDUAL:
             raise SpecError(suggest(self.inheritance, _COPIES_PER_INDIVIDUAL), "inheritance")
 
+    @property
+    def rate_key(self) -> str:
+        """The key that holds the mutation rate, or nothing if none does."""
+        return next((key for key in _RATE_KEYS if getattr(self, key) is not None), "")
+
+    @property
+    def is_per_site(self) -> bool:
+        return "per_site" in self.rate_key
+
+    @property
+    def _is_per_year(self) -> bool:
+        return self.rate_key.endswith("per_year")
+
+    @property
+    def derives_theta(self) -> bool:
+        """Whether θ follows from N and μ."""
+        return bool(self.rate_key) and self.population_size is not None
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> dict[str, Any]:
+        """Return the value of each key that is given. Those with priors are arrays of draws."""
+        keys = filter(None, (self.rate_key, "generation_years", "population_size"))
+        return {
+            key: value.sample(rng, int(np.prod(shape))).reshape(shape)
+            if isinstance(value, Prior)
+            else value
+            for key in keys
+            if (value := getattr(self, key)) is not None
+        }
+
+    def theta(self, values: Mapping[str, Any]) -> Any:
+        """Return 2Nμ at the values from `draw`, for a site if the rate is for one."""
+        years = values["generation_years"] if self._is_per_year else 1.0
+        return 2 * values["population_size"] * values[self.rate_key] * years
+
+    def scale(self, values: Mapping[str, Any], theta: Any, theta_per_site: Any) -> Scale:
+        """Return the unit of time at the values from `draw`. A θ that is not known is None."""
+        generations, years = values.get("population_size"), None
+        if generations is None:
+            unit = self._matching(theta, theta_per_site) / (2 * values[self.rate_key])
+            generations, years = (None, unit) if self._is_per_year else (unit, None)
+        if "generation_years" in values and years is None:
+            years = generations * values["generation_years"]
+        elif "generation_years" in values:
+            generations = years / values["generation_years"]
+        copies = _COPIES_PER_INDIVIDUAL.get(self.inheritance or "")
+        return Scale(generations=generations, years=years, copies_per_individual=copies)
+
+    def _matching(self, theta: Any, theta_per_site: Any) -> Any:
+        """Return the θ of what the mutation rate is for: a site or the locus."""
+        matching = theta_per_site if self.is_per_site else theta
+        if matching is None:
+            raise SpecError(
+                "θ is not known for the same stretch of DNA as this rate. Give the number of sites "
+                "as length; or give θ and the rate both for a site, or both for the locus.",
+                f"units.{self.rate_key}",
+            )
+        return matching
+
     def convert(
         self,
-        theta_per_site: Floats,
+        theta_per_site: Floats | None,
         times: Mapping[str, Floats],
         rates: Mapping[str, Floats],
         rng: np.random.Generator,
+        *,
+        theta: Floats | None = None,
     ) -> dict[str, Floats]:
-        """Return what these units allow of N, individuals, `times` in years and yearly `rates`."""
+        """Return what these units allow of N, individuals, `times` in years and yearly `rates`.
 
-        def draw(value: float | Prior | None) -> Floats | float | None:
-            if isinstance(value, Prior):
-                return value.sample(rng, theta_per_site.size).reshape(theta_per_site.shape)
-            return value
-
-        per_year = draw(self.mutation_rate_per_site_per_year)
-        per_generation = draw(self.mutation_rate_per_site_per_generation)
-        generation_years = draw(self.generation_years)
-        if generation_years is not None and per_year is not None:
-            per_generation = per_year * generation_years
-        elif generation_years is not None and per_generation is not None:
-            per_year = per_generation / generation_years
-
-        converted = {}
-        if per_generation is not None:
-            converted["population_size"] = copies = theta_per_site / (2 * per_generation)
-            if self.inheritance:
-                converted["individuals"] = copies / _COPIES_PER_INDIVIDUAL[self.inheritance]
-        if per_year is not None:
-            unit_years = theta_per_site / (2 * per_year)
-            converted |= {f"{name}_years": time * unit_years for name, time in times.items()}
-            converted |= {f"{name}_per_year": rate / unit_years for name, rate in rates.items()}
-        return converted
+        Each prior is drawn afresh, which is right unless the model `is_derived`.
+        """
+        known = [each for each in (theta_per_site, theta, *times.values()) if each is not None]
+        shape = np.shape(known[0])
+        scale = self.scale(self.draw(rng, shape), theta, theta_per_site)
+        return {name: each * np.ones(shape) for name, each in scale.report(times, rates).items()}

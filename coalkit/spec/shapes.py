@@ -18,6 +18,7 @@ from coalkit.interfaces.component import Component
 from coalkit.interfaces.prior import Prior
 from coalkit.parameters.fields import Domain, domain_of
 from coalkit.parameters.grid import Grid
+from coalkit.parameters.in_units import UNITS_OF, InUnits
 from coalkit.registry import installed
 
 Schema = dict[str, Any]
@@ -147,7 +148,16 @@ class Variable(Shape):
     plain: Shape
     domain: Domain
 
+    @property
+    def _units(self) -> dict[str, "Variable"]:
+        """The shape under each key that gives this field in years or generations."""
+        units = UNITS_OF.get(self.domain.dimension or "", ()) if self.domain.takes_prior else ()
+        return {unit: Variable(self.plain, Domain()) for unit in units}
+
     def build(self, raw: Any, folder: Path) -> Any:
+        raw = raw.given if isinstance(raw, InUnits) else raw
+        if isinstance(raw, Mapping) and len(raw) == 1 and (unit := next(iter(raw))) in self._units:
+            return InUnits(**{unit: self._units[unit].build_at(unit, raw[unit], folder)})
         if isinstance(raw, Prior) or (isinstance(raw, Mapping) and "prior" in raw):
             if not self.domain.takes_prior:
                 raise SpecError("this setting cannot be inferred: give it a value, not a prior.")
@@ -169,12 +179,14 @@ class Variable(Shape):
         forms = [self.plain.schema(), _object_schema(points, ["grid"])]
         forms += [Plugin(Prior.kind).schema()] * self.domain.takes_prior
         forms += [Choice(self.domain.words).schema()] * bool(self.domain.words)
+        forms += [_object_schema({x: shape.schema()}, [x]) for x, shape in self._units.items()]
         return {"anyOf": forms}
 
     def describe(self) -> str:
         forms = [
             self.plain.describe(),
             *self.domain.words,
+            *(f"{{{unit}: ...}}" for unit in self._units),
             *["{prior: ...}"] * self.domain.takes_prior,
         ]
         return f"{', '.join(forms)} or {{grid: [...]}}"

@@ -13,7 +13,7 @@ from coalkit.execution.context import Progress
 from coalkit.execution.driver import check_run
 from coalkit.formats.source import DataSource
 from coalkit.interfaces.engine import InferenceEngine
-from coalkit.model import Model
+from coalkit.model import THETA_PATHS, Model
 from coalkit.parameters.fields import setting
 from coalkit.registry import default_component, installed
 from coalkit.results.result import Provenance, Result
@@ -21,7 +21,7 @@ from coalkit.spec.document import Document
 from coalkit.spec.shapes import Plugin, Record, Schema
 from coalkit.spec.unbuilding import unbuild
 
-_KEY_ORDER = ("format", "data", "demography", "mutation", "genealogy", "units", "engine", "seed")
+_KEY_ORDER = ("format", "data", *attrs.fields_dict(Model), "engine", "seed")
 
 
 @attrs.frozen(kw_only=True)
@@ -61,6 +61,8 @@ class Spec(Model):
     def content(self) -> dict[str, Any]:
         """Return the spec as plain mappings and lists, with every default filled in."""
         content = unbuild(self)
+        for path in THETA_PATHS if self.derives_theta else ():
+            content["mutation"].pop(path.removeprefix("mutation."), None)
         return {key: content[key] for key in _KEY_ORDER if key in content}
 
 
