@@ -63,6 +63,8 @@ class ModelDraws:
 
     def thetas(self) -> tuple[Any, Any]:
         """Return θ for the locus and for a site. One that cannot be known is None."""
+        locus: Any
+        site: Any
         units = self.model.units
         if units and units.derives_theta:
             theta = units.theta(self.units)

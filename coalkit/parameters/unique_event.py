@@ -136,6 +136,6 @@ def _without_column(data: Alignment, column: int) -> Alignment:
         data,
         codes=np.delete(data.codes, column, axis=1),
         length=data.length and data.length - 1,
-        positions=np.delete(data.site_positions, column),
+        positions=data.site_positions[np.arange(data.num_columns) != column],
         ancestral=None if data.ancestral is None else np.delete(data.ancestral, column),
     )
