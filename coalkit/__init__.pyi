@@ -22,8 +22,8 @@ from .data.samples import Samples as Samples
 from .data.samples import UndefinedError as UndefinedError
 from .data.samples import differing_share as differing_share
 from .data.simulated_alleles import SimulatedAlleles as SimulatedAlleles
-from .data.site_process import SiteProcess as SiteProcess
 from .data.site_counts import SiteCounts as SiteCounts
+from .data.site_process import SiteProcess as SiteProcess
 from .errors import CoalkitError as CoalkitError
 from .errors import DataError as DataError
 from .errors import SpecError as SpecError

@@ -114,6 +114,25 @@ class ModelDraws:
             drawn |= {f"units.{key}": value for key, value in self.units.items()}
         return drawn | derived
 
+    @property
+    def varying(self) -> dict[str, Floats]:
+        """Those of `values` that differ from draw to draw and bear on a sample."""
+        return {
+            path: each
+            for path, each in self.values.items()
+            if isinstance(each, np.ndarray) and not path.startswith("units.")
+        }
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether all the draws give samples the same law."""
+        return not self.varying
+
+    @property
+    def first(self) -> Model:
+        """The model at the first draw."""
+        return next(self.models())
+
     def models(self) -> Iterator[Model]:
         """Yield the model at each draw, with a number in every field."""
         values = self.values

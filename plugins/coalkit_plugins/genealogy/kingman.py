@@ -11,7 +11,6 @@ from coalkit import (
     Genealogy,
     GenealogyGenerator,
     Integers,
-    SpecError,
 )
 from coalkit.kernels import compiled, kernel
 
@@ -34,11 +33,8 @@ class Kingman(GenealogyGenerator):
     ) -> Genealogies:
         # Tavaré's Algorithms 2.1 and 2.2 differ only in the order of these steps.
         intensities = _draw_intensities(sample_size, count, rng)
-        coalescence_times = np.asarray(demography.inverse_intensity(intensities), float)
-        times, child, parent, is_finite = _join_pairs(sample_size, count, coalescence_times, rng)
-        if not is_finite:
-            problem = "some lineages never merge under this history. Bound the size in the past."
-            raise SpecError(problem, "demography")
+        coalescence_times = np.ascontiguousarray(demography.times_at(intensities), float)
+        times, child, parent = _join_pairs(sample_size, count, coalescence_times, rng)
         return Genealogies(
             sample_size=sample_size,
             times=times,
@@ -72,9 +68,9 @@ def _draw_intensities(sample_size: int, count: int, rng: np.random.Generator) ->
 @compiled
 def _join_pairs(
     sample_size: int, count: int, coalescence_times: Floats, rng: np.random.Generator
-) -> tuple[Floats, Integers, Integers, bool]:
-    """Return the node times and the edges, and whether every time is finite."""
-    num_edges, is_finite = 2 * sample_size - 2, True
+) -> tuple[Floats, Integers, Integers]:
+    """Return the node times and the edges."""
+    num_edges = 2 * sample_size - 2
     times = np.empty((count, num_edges + 1))
     child = np.empty((count, num_edges), np.int32)
     parent = np.empty((count, num_edges), np.int32)
@@ -87,8 +83,7 @@ def _join_pairs(
         for edge in range(num_edges):
             child[index, edge] = edge
         _draw_parents(lineages, parent[index], rng)
-        is_finite &= times[index, num_edges] < np.inf
-    return times.ravel(), child.ravel(), parent.ravel(), is_finite
+    return times.ravel(), child.ravel(), parent.ravel()
 
 
 @kernel

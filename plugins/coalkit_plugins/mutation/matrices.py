@@ -50,7 +50,7 @@ def stationary_law(rates: Floats, key: str) -> Floats:
         for state in range(1, len(rates)):
             law[state] = law[:state] @ rates[:state, state]
         if law.min() > 0:
-            return law / law.sum()
+            return np.asarray(law / law.sum())
     raise SpecError(
         "some state cannot be reached from some other, so there is no one law for the ancestor's. "
         "Give a small rate to the missing changes, or leave the state out.",

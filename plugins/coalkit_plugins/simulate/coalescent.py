@@ -1,34 +1,24 @@
 """The default simulator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 
-from coalkit import Genealogies, Model, Samples, Simulator, observe
+import coalkit
+from coalkit import Demography, Floats, Genealogies, Model, ModelDraws, Samples, Simulator
 
-_MAX_CELLS = 200_000_000
+_THETAS = {"theta", "theta_per_site"}
 
 
 @attrs.frozen(kw_only=True)
 class Coalescent(Simulator):
-    """Draws the model's genealogies, and then its mutations on them.
-
-    A mutation model that has `simulate_batch` is handed all the genealogies at once.
-    """
+    """Draws the model's genealogies, and then its mutations on them."""
 
     def refusal(self, model: Model, sample_size: int, length: int | None) -> str | None:
-        mutation: Any = model.mutation
-        if not mutation.provides("stationary_frequencies"):
-            return None
-        if length is None:
-            return "sequences need a length. Give engine.length, or use mutation: infinite_sites."
-        if sample_size * length > _MAX_CELLS:
-            return f"sample_size × length is over {_MAX_CELLS:,}. Lower one of them."
-        if np.asarray(mutation.stationary_frequencies()).dtype.kind != "f":
-            return "there are no data to take base frequencies from. Give mutation.frequencies."
-        return None
+        reason = model.genealogy.refusal(sample_size, model.demography)
+        return reason or model.mutation.simulation_refusal(length)
 
     def simulate(
         self,
@@ -38,11 +28,103 @@ class Coalescent(Simulator):
         count: int,
         rng: np.random.Generator,
     ) -> Iterator[Samples]:
-        mutation: Any = model.mutation
         genealogies = model.genealogy.sample(sample_size, model.demography, count, rng)
-        if mutation.provides("simulate_batch"):
-            yield mutation.simulate_batch(genealogies, rng, length)
+        return mutated(genealogies, model, length, rng)
+
+    def simulate_each(
+        self, draws: ModelDraws, sample_size: int, rng: np.random.Generator
+    ) -> Iterator[Samples]:
+        """Priors on theta and on the demography keep a batch whole. Any other prior splits it."""
+        model, varying, length = draws.first, draws.varying, draws.length
+        of_size, of_mutation = _under("demography", varying), _under("mutation", varying)
+        can_vary_size = model.genealogy.is_time_changed_kingman or not of_size
+        if not (0 < len(varying) == len(of_size) + len(of_mutation) and can_vary_size):
+            yield from super().simulate_each(draws, sample_size, rng)
             return
-        for genealogy in genealogies:
-            sample = observe(mutation.simulate(genealogy, rng, length))
-            yield attrs.evolve(sample, genealogies=Genealogies.of_one(genealogy))
+        batch = _under_each_history(model, of_size, sample_size, draws.count, rng)
+        if not of_mutation:
+            yield from mutated(batch, model, length, rng)
+        elif _only_rate_varies(model, of_mutation) and batch.intervals is None:
+            yield _at_each_theta(batch, model.mutation, of_mutation, length, rng)
+        else:
+            for genealogy, each in zip(batch, draws.models(), strict=True):
+                yield from mutated(Genealogies.of_one(genealogy), each, length, rng)
+
+
+def mutated(
+    genealogies: Genealogies, model: Model, length: int | None, rng: np.random.Generator
+) -> Iterator[Samples]:
+    """Yield the samples that the model's mutations make of these genealogies."""
+    if model.mutation.provides("simulate_batch"):
+        yield model.mutation.simulate_batch(genealogies, rng, length)
+        return
+    for genealogy in genealogies:
+        sample = coalkit.observe(model.mutation.simulate(genealogy, rng, length))
+        yield attrs.evolve(sample, genealogies=Genealogies.of_one(genealogy))
+
+
+def _under(part: str, values: Mapping[str, Floats]) -> dict[str, Floats]:
+    own = [path for path in values if path.startswith(f"{part}.")]
+    return {path.partition(".")[2]: values[path] for path in own}
+
+
+@attrs.frozen(kw_only=True)
+class _Histories(Demography):
+    """A history for each genealogy of a batch, whose intensities come in equal rows."""
+
+    demography: Demography
+    draws: Mapping[str, Floats]
+    count: int
+
+    def relative_size(self, time: Floats) -> Floats:
+        return self._by_row("relative_size", time)
+
+    def inverse_intensity(self, intensity: Floats) -> Floats:
+        return self._by_row("inverse_intensity", intensity)
+
+    def _by_row(self, method: str, values: Floats) -> Floats:
+        rows = values.reshape(self.count, -1)
+        return coalkit.at_draws(self.demography, method, self.draws, rows).ravel()
+
+
+@attrs.frozen(kw_only=True)
+class _Unchanged(Demography):
+    def relative_size(self, time: Floats) -> Floats:
+        return np.ones_like(time)
+
+    def intensity(self, time: Floats) -> Floats:
+        return time
+
+    def inverse_intensity(self, intensity: Floats) -> Floats:
+        return intensity
+
+
+def _under_each_history(
+    model: Model, draws: Mapping[str, Floats], size: int, count: int, rng: np.random.Generator
+) -> Genealogies:
+    if not draws:
+        return model.genealogy.sample(size, model.demography, count, rng)
+    batch = model.genealogy.sample(size, _Unchanged(), count, rng)
+    times = batch.times.reshape(count, -1)
+    histories = _Histories(demography=model.demography, draws=draws, count=count)
+    times[:, size:] = histories.times_at(times[:, size:])
+    return attrs.evolve(batch, times=times.ravel())
+
+
+def _only_rate_varies(model: Model, draws: Mapping[str, Floats]) -> bool:
+    return len(draws) == 1 and draws.keys() <= _THETAS and model.mutation.provides("samples_given")
+
+
+def _at_each_theta(
+    batch: Genealogies,
+    mutation: Any,
+    draws: Mapping[str, Floats],
+    length: int | None,
+    rng: np.random.Generator,
+) -> Samples:
+    ((name, thetas),) = draws.items()
+    rates = attrs.evolve(mutation, **{name: 1.0}).event_rate(length) * thetas
+    samples: Samples = mutation.samples_given(
+        coalkit.MutationEvents.at_rate(batch, rates, rng), rng, length
+    )
+    return samples
