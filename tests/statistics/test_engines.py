@@ -157,7 +157,7 @@ def test_undefined_replicates_are_counted_and_written(tmp_path):
     [
         ("jc69", {}, "engine.length"),
         ("hky", {"length": 9}, "mutation.frequencies"),
-        ({"type": "infinite_sites", "theta": 1e12}, {}, "over 10,000,000 mutations"),
+        ({"type": "infinite_sites", "theta": 1e12}, {}, "over 100,000,000 mutations"),
         ({"type": "infinite_sites", "theta_per_site": 0.1}, {}, "needs the number of sites"),
         ("infinite_sites", {"statistics": ["fst"]}, "fst needs two populations"),
         ("infinite_sites", {"statistics": ["tajima_d"]}, "Did you mean 'tajimas_d'"),
