@@ -9,6 +9,8 @@ from .data.events import MutationEvents as MutationEvents
 from .data.gene_copies import Alleles as Alleles
 from .data.gene_copies import Collection as Collection
 from .data.gene_copies import GeneCopies as GeneCopies
+from .data.gene_tree import GeneTree as GeneTree
+from .data.gene_tree_sites import gene_tree_of as gene_tree_of
 from .data.genealogy import Genealogies as Genealogies
 from .data.genealogy import Genealogy as Genealogy
 from .data.mutated import MutatedGenealogies as MutatedGenealogies
@@ -80,6 +82,7 @@ from .registry import Registry as Registry
 from .registry import default_component as default_component
 from .registry import hookimpl as hookimpl
 from .registry import installed as installed
+from .report.gene_tree_plot import gene_tree_figure as gene_tree_figure
 from .report.numbers import rounded as rounded
 from .results.clades import Clades as Clades
 from .results.diagnostics import QUANTILES as QUANTILES

@@ -89,6 +89,12 @@ class Result:
     thinning: int = 1
     provenance: Provenance | None = attrs.field(default=None, repr=False)
 
+    @property
+    def likelihood(self) -> list[dict[str, Any]]:
+        """The rows of the table `likelihood`: `theta`, `log_likelihood`, `se` and any others."""
+        table = self.tables.get("likelihood")
+        return [dict(zip(table.columns, row, strict=True)) for row in table.rows] if table else []
+
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the report and the other files to a folder, whole or not at all."""
         from coalkit.results.files import write_result

@@ -46,16 +46,11 @@ def summary_json(result: Result, parts: Mapping[str, str], files: Sequence[str])
         "statistics": result.statistics,
         "undefined": result.undefined,
         "estimates": {name: attrs.asdict(each) for name, each in result.estimates.items()},
-        "likelihood": _likelihood(result),
+        "likelihood": result.likelihood,
         "parts": parts,
         "files": files,
     }
     return json.dumps(_strict(summary), indent=2, allow_nan=False) + "\n"
-
-
-def _likelihood(result: Result) -> list[dict[str, Any]]:
-    table = result.tables.get("likelihood")
-    return [dict(zip(table.columns, row, strict=True)) for row in table.rows] if table else []
 
 
 def _strict(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """Every mutation falls at a new site (Tavaré, section 5)."""
 
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -11,11 +11,13 @@ from coalkit import (
     Citation,
     Genealogies,
     Genealogy,
+    GeneTree,
     LogUniform,
     MutationModel,
     Samples,
     SpecError,
     parameter,
+    setting,
 )
 
 
@@ -25,7 +27,7 @@ def _default_theta(model: "InfiniteSites") -> Any:
 
 @attrs.frozen(kw_only=True)
 class InfiniteSites(MutationModel):
-    """Infinitely many sites: no site mutates twice, and 0 is the ancestral state."""
+    """Infinitely many sites: no site mutates twice, so the data are a gene tree."""
 
     citations = (
         Citation(
@@ -43,10 +45,26 @@ class InfiniteSites(MutationModel):
         default=attrs.Factory(_default_theta, takes_self=True),
         help="2Nμ for the locus. Without theta_per_site, it is log-uniform on [0.01, 1000].",
     )
+    root: str | int | None = setting(
+        default=None,
+        takes_grid=False,
+        help="The name of the ancestral haplotype, or unknown. By default an outgroup or the "
+        "file's ancestral states root the gene tree, and without them the root is unknown.",
+    )
+    drop: Literal["nothing", "sites", "sequences"] = setting(
+        default="nothing",
+        takes_grid=False,
+        help="If the data fit no gene tree, leave out the fewest sites or sequences that it takes.",
+    )
 
     def __attrs_post_init__(self) -> None:
         if (self.theta is None) == (self.theta_per_site is None):
             raise SpecError("give exactly one of theta and theta_per_site.", "theta")
+
+    def gene_tree(self, alignment: Alignment) -> GeneTree:
+        """Return the data's gene tree, or raise a `DataError` that says why there is none."""
+        root = None if self.root is None else str(self.root)
+        return coalkit.gene_tree_of(alignment, root, self.drop)
 
     def simulate_batch(
         self, genealogies: Genealogies, rng: np.random.Generator, length: int | None = None
