@@ -1,11 +1,14 @@
 """Genealogies as node times and edges, with any number of children and roots."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Self
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
+from coalkit.errors import CoalkitError
 from coalkit.typing import Floats, Integers
 
 
@@ -13,7 +16,8 @@ from coalkit.typing import Floats, Integers
 class Genealogy:
     """One sample's ancestry. Nodes 0 to sample_size − 1 are the sample.
 
-    With recombination, each edge holds only on its row of `intervals`, a left and a right end.
+    With recombination it is a graph on the locus (0, 1). Each edge then holds only on its row of
+    `intervals`: from the left end up to, but not at, the right end.
     """
 
     sample_size: int
@@ -33,14 +37,30 @@ class Genealogy:
 
     @property
     def parents(self) -> Integers:
-        """The parent of each node, or −1 for a root. Recombination leaves it undefined."""
+        """The parent of each node, or −1 for a root. A graph has none: see `marginal`."""
+        if self.intervals is not None:
+            raise CoalkitError(
+                "with recombination a node's parent depends on the position. "
+                "Take the genealogy at one position, with marginal(position)."
+            )
         parents = np.full(len(self.times), -1, dtype=np.int32)
         parents[self.child] = self.parent
         return parents
 
     @property
     def roots(self) -> Integers:
-        return np.flatnonzero(self.parents < 0)
+        """The nodes with no parent. In a graph, those that are a root at some position."""
+        if self.intervals is None:
+            return np.flatnonzero(self.parents < 0)
+        # Each node gets its own copy of the locus, so that one search serves them all.
+        ends = np.unique(np.append(self.intervals, (0, 1)))
+        ranks, width = np.searchsorted(ends, self.intervals), np.int64(len(ends))
+        tips = np.arange(self.sample_size)[:, None] * width + np.array([0, width - 1])
+        present = np.concatenate([tips, self.parent[:, None] * width + ranks])
+        has_parent = self.child[:, None] * width + ranks
+        points = np.concatenate([present[:, 0], has_parent[:, 1]])
+        is_root = _is_covered(points, present) & ~_is_covered(points, has_parent)
+        return np.unique(points[is_root] // width)
 
     @property
     def edge_lengths(self) -> Floats:
@@ -53,6 +73,7 @@ class Genealogy:
 
     @property
     def tmrca(self) -> float:
+        """The time of the oldest root. In a graph, the greatest TMRCA along the locus."""
         return float(self.times.max())
 
     @property
@@ -60,6 +81,46 @@ class Genealogy:
         """The sum of the branch lengths, averaged over the locus (0, 1) if it recombines."""
         spans = 1.0 if self.intervals is None else self.intervals[:, 1] - self.intervals[:, 0]
         return float((self.edge_lengths * spans).sum())
+
+    def marginal(self, position: float) -> "Genealogy":
+        """Return the genealogy at a position from 0 to 1, with its nodes numbered by age."""
+        if not 0 <= position <= 1:
+            raise CoalkitError(f"a position runs from 0 to 1 along the locus, got {position}.")
+        if self.intervals is None:
+            return self
+        left, right = self.intervals.T
+        position = min(position, np.nextafter(1, 0))
+        return self._of_edges(np.flatnonzero((left <= position) & (position < right)))
+
+    def marginals(self) -> Iterator[tuple[float, float, "Genealogy"]]:
+        """Yield each stretch between breakpoints, from left to right, with its genealogy."""
+        if self.intervals is None:
+            yield 0.0, 1.0, self
+            return
+        left, right = self.intervals.T
+        ends = np.unique(np.append(self.intervals, (0, 1)))
+        by_left = np.argsort(left)
+        entering = np.split(by_left, np.searchsorted(left[by_left], ends[1:-1]))
+        edges = by_left[:0]
+        for (start, end), new in zip(itertools.pairwise(ends.tolist()), entering, strict=True):
+            edges = np.concatenate([edges[right[edges] > start], new])
+            yield start, end, self._of_edges(edges)
+
+    def _of_edges(self, edges: Integers) -> "Genealogy":
+        """Return the genealogy of some edges that hold at one position."""
+        nodes = np.union1d(np.arange(self.sample_size), self.parent[edges])
+        ages = np.where(nodes < self.sample_size, -np.inf, self.times[nodes])
+        by_age = np.argsort(ages, kind="stable")
+        numbers = np.argsort(by_age).astype(np.int32)
+        parents = np.full(len(nodes), -1, np.int32)
+        child, parent = numbers[np.searchsorted(nodes, (self.child[edges], self.parent[edges]))]
+        parents[child] = parent
+        return Genealogy.from_parents(self.sample_size, parents, self.times[nodes[by_age]])
+
+
+def _is_covered(points: Integers, intervals: Integers) -> NDArray[np.bool_]:
+    begun, ended = (np.searchsorted(np.sort(ends), points, side="right") for ends in intervals.T)
+    return np.asarray(begun > ended)
 
 
 @attrs.frozen(kw_only=True, eq=False)
