@@ -1,0 +1,135 @@
+"""Time and intensity side by side, for a process with one rate on each scale.
+
+Lineages merge at a steady rate in intensity, but recombine at a steady rate in time, so no change
+of time gives the graph under another demography. Compiled code must convert at every event. It
+reads polynomials that are fitted once to the demography's own `intensity` and its inverse.
+"""
+
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+
+from coalkit import Demography, Floats, SpecError
+from coalkit.kernels import Record, Scalar, Size, array, kernel
+
+#: A pair of lineages outlasts this much intensity with a chance of 1e-28.
+_LAST_INTENSITY = 64.0
+_FIRST_EDGES = np.append(0, _LAST_INTENSITY * 2.0 ** np.arange(-32, 0.1, 0.5))
+_TOLERANCE = 1e-9
+_NUM_TERMS = 8
+# Chebyshev's points: the even ones fix a polynomial, and the odd ones test it.
+_POINTS = (1 - np.cos(np.linspace(0, np.pi, 2 * _NUM_TERMS - 1))) / 2
+_FIT = np.linalg.inv(np.vander(_POINTS[::2])).T
+_TEST = np.vander(_POINTS[1::2], _NUM_TERMS).T
+_PARTS = np.linspace(0, 1, 9)
+_MAX_SPLITS = 12
+_MAX_PANELS = 200_000
+_INTENSITY, _TIME = 0, 1
+
+
+class Clock(Record):
+    """The present of a process that runs into the past, and a demography's two curves."""
+
+    rng = cast(np.random.Generator, np.random.Generator)
+    time = Scalar(float)
+    intensity = Scalar(float)
+    is_constant = Scalar(bool)
+    num_panels = Size()
+    #: The panels of a curve run from its first up to the next curve's.
+    first_panel = array(np.int64, 3)
+    latest_panel = array(np.int64, 2)
+    start = array(np.float64, "num_panels")
+    inverse_width = array(np.float64, "num_panels")
+    terms = array(np.float64, "num_panels", _NUM_TERMS)
+
+    def __init__(self, demography: Demography) -> None:
+        with np.errstate(all="ignore"):
+            times = np.array(demography.inverse_intensity(_FIRST_EDGES), float)
+        if not np.isfinite(times).all():
+            problem = "some lineages never merge under this history. Bound the size in the past."
+            raise SpecError(problem, "demography")
+        curves = [
+            _fit(demography.intensity, np.unique(np.append(0, times))),
+            _fit(demography.inverse_intensity, _FIRST_EDGES),
+        ]
+        panels = np.concatenate(curves)
+        super().__init__({"num_panels": len(panels)})
+        self.first_panel[1:] = len(curves[_INTENSITY]), len(panels)
+        self.start[:], self.inverse_width[:] = panels[:, 0], 1 / panels[:, 1]
+        self.terms[:] = panels[:, 2:]
+        self.is_constant = np.array_equal(times, _FIRST_EDGES) and len(panels) < 2 * len(times)
+        self.demography = demography
+        survival = np.exp(-_FIRST_EDGES)
+        #: Nearly the mean time for which a pair of lineages stays apart.
+        self.time_scale = float(-np.diff(survival) @ (times[1:] + times[:-1]) / 2)
+
+
+@np.errstate(all="ignore")
+def _fit(function: Callable[[Floats], Floats], edges: Floats) -> Floats:
+    """Return a row for each panel, in order: its start, its width and its polynomial's terms."""
+    start, width, found = edges[:-1], np.diff(edges), []
+    for num_splits in range(_MAX_SPLITS + 1):
+        points = start[:, None] + width[:, None] * _POINTS
+        values = function(points.ravel()).reshape(points.shape)
+        rise = values - values[:, :1]
+        terms = rise[:, ::2] @ _FIT
+        is_rough = abs(terms @ _TEST - rise[:, 1::2]).max(axis=1) > _TOLERANCE * values[:, -1]
+        # What is still rough at the end holds a jump, and a straight line does not overshoot it.
+        terms[is_rough] = 0
+        terms[is_rough, -2] = rise[is_rough, -1]
+        terms[:, -1] = values[:, 0]
+        is_rough &= num_splits < _MAX_SPLITS and len(start) < _MAX_PANELS
+        found.append(np.column_stack([start, width, terms])[~is_rough])
+        if not is_rough.any():
+            break
+        cuts = start[is_rough, None] + width[is_rough, None] * _PARTS
+        start, width = cuts[:, :-1].ravel(), np.diff(cuts).ravel()
+        start, width = start[width > 0], width[width > 0]
+    panels = np.concatenate(found)
+    return panels[np.argsort(panels[:, 0])]
+
+
+@kernel
+def _read(clock: Clock, curve: int, point: float) -> float:
+    """Return a curve's value, which stays level beyond its last panel."""
+    panel = clock.latest_panel[curve]
+    low, high = clock.first_panel[curve], clock.first_panel[curve + 1]
+    share = (point - clock.start[panel]) * clock.inverse_width[panel]
+    if not (0 <= share < 1 and low <= panel):
+        while high - low > 1:
+            middle = (low + high) >> 1
+            low, high = (middle, high) if clock.start[middle] <= point else (low, middle)
+        clock.latest_panel[curve] = panel = low
+        share = min((point - clock.start[panel]) * clock.inverse_width[panel], 1.0)
+    value = 0.0
+    for term in range(_NUM_TERMS):
+        value = value * share + clock.terms[panel, term]
+    return value
+
+
+@kernel
+def rewind(clock: Clock) -> None:
+    """Go back to the time of sampling."""
+    clock.time = clock.intensity = 0.0
+    clock.latest_panel[_INTENSITY] = clock.latest_panel[_TIME] = 0
+
+
+@kernel
+def next_is_merger(clock: Clock, num_lineages: int, recombination_rate: float) -> bool:
+    """Move to the next event, and return whether it is a merger or else a recombination."""
+    num_pairs = 0.5 * num_lineages * (num_lineages - 1)
+    if clock.is_constant:
+        rate = num_pairs + recombination_rate
+        clock.time += clock.rng.standard_exponential() / rate
+        return bool(clock.rng.random() * rate < num_pairs)
+    merger = clock.intensity + clock.rng.standard_exponential() / num_pairs
+    merger_time = _read(clock, _TIME, merger)
+    wait = clock.rng.standard_exponential()
+    if wait < (merger_time - clock.time) * recombination_rate:
+        clock.time += wait / recombination_rate
+        clock.intensity = max(clock.intensity, _read(clock, _INTENSITY, clock.time))
+        return False
+    # A parent stays older than its child, even where the size is next to nothing.
+    clock.time, clock.intensity = max(merger_time, clock.time * (1 + 3e-16)), merger
+    return True
