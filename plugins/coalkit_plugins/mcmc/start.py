@@ -64,8 +64,10 @@ class Starter:
         values = {}
         for unknown in self.model.unknowns:
             draws = unknown.prior.sample(rng, 64)
-            if unknown.prior.size:
+            if unknown.prior.size and np.allclose(draws.sum(axis=1), 1):
                 value = (draws[0] + draws.mean(axis=0)) / 2
+            elif unknown.prior.size:
+                value = np.median(draws[:5], axis=0)
             else:
                 draws = np.sort(draws[np.isfinite(draws) & (draws > unknown.prior.support[0])])
                 value = rng.choice(draws[len(draws) // 10 : len(draws) - len(draws) // 10])

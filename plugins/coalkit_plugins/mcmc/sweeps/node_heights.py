@@ -6,17 +6,22 @@ import attrs
 
 from coalkit import Need, Proposal, setting
 from coalkit import kernels as k
-from coalkit.kernels import ChainState, Record, array, kernel
+from coalkit.kernels import ChainState, array, kernel
+from coalkit_plugins.mcmc.sweeps.exposure import (
+    MAX_INTENSITY,
+    Exposure,
+    exposure_change,
+    index_intensities,
+    move_intensity,
+)
 
-# No pair of lineages survives this much intensity.
-_MAX_INTENSITY = 1e100
 _REFLECTION, _STEP, _WIDE_STEP = range(3)
 _STEP_SHARE = 0.2
 _MANY_MUTATIONS = 5
 _REFLECTION_JITTER, _STEP_JITTER = 0.3, 0.7
 
 
-class _Workspace(Record):
+class _Workspace(Exposure):
     #: The nodes of even and of odd depth, and how many there are of each.
     batch = array(int, 2, "num_tips")
     batch_size = array(int, 2)
@@ -50,6 +55,7 @@ class NodeHeights(Proposal):
         )
         # Depths of one parity are never neighbours, so the demography can take them as one array.
         _split_by_depth(state, work, self.levels)
+        index_intensities(state, work, work.batch_size[0] + work.batch_size[1])
         for parity in range(2):
             count = work.batch_size[parity]
             for index in range(count):
@@ -157,13 +163,11 @@ def _judge(state: ChainState, work: _Workspace, node: int, index: int) -> None:
     intensity, size = work.intensity[index], state.call_output[index]
     ceiling = math.inf if node == state.root else state.height[state.parent[node]]
     if not (
-        k.older_child_height(state, node) < new < ceiling
-        and intensity < _MAX_INTENSITY
-        and size > 0
+        k.older_child_height(state, node) < new < ceiling and intensity < MAX_INTENSITY and size > 0
     ):
         return
     log_ratio = (old - new) * state.rate_by_height[node]
-    log_ratio -= _exposure_change(state, state.intensity[node], intensity)
+    log_ratio -= exposure_change(state, work, node, intensity)
     if state.branch_count[node]:
         log_ratio += state.branch_count[node] * math.log((ceiling - new) / (ceiling - old))
     for side in range(2):
@@ -173,17 +177,5 @@ def _judge(state: ChainState, work: _Workspace, node: int, index: int) -> None:
             log_ratio += state.branch_count[child] * math.log((new - foot) / (old - foot))
     ratio = math.exp(min(log_ratio, 700.0)) * work.hastings[index] * state.relative_size[node]
     if state.rng.random() * size < ratio:
-        state.height[node], state.intensity[node], state.relative_size[node] = new, intensity, size
-
-
-@kernel(any_order=True)
-def _exposure_change(state: ChainState, old: float, new: float) -> float:
-    """Return the change in the intensity that all pairs of lineages survive, if one node moves.
-
-    That total is the sum of the nodes' intensities plus the lesser of each pair of them.
-    """
-    change = new - min(new, old)
-    intensity, first = state.intensity, state.num_tips
-    for join in range(state.num_joins):
-        change += min(new, intensity[first + join]) - min(old, intensity[first + join])
-    return change
+        state.height[node], state.relative_size[node] = new, size
+        move_intensity(state, work, node, intensity)
