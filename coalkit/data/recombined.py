@@ -1,0 +1,192 @@
+"""Samples under infinite sites on graphs, kept as a position and a node for each mutation.
+
+Each summary is made when it is first asked for. Segregating sites need no positions, and spectra
+need no haplotypes.
+"""
+
+import functools
+from collections.abc import Iterator
+from typing import Self, TypeVar
+
+import attrs
+import numpy as np
+
+from coalkit.data import recombined_sweeps as sweeps
+from coalkit.data.alignment import BINARY, Alignment
+from coalkit.data.genealogy import Genealogies
+from coalkit.data.observed import MAX_COMPARISONS
+from coalkit.data.samples import Samples, UndefinedError
+from coalkit.errors import SpecError
+from coalkit.typing import Floats, Integers
+
+#: The most mutations in a batch, and the most gene copies times sites in one alignment.
+MAX_SITES = 200_000_000
+MAX_CELLS = 2_000_000_000
+_Rows = TypeVar("_Rows", Floats, Integers)
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class RecombinedSamples(Samples):
+    _edges: sweeps.Edges
+    _areas: Floats
+    _num_sites: Integers
+    #: Seeds the places of the mutations, if they are ever asked for.
+    _seed: int
+    _length: int | None = None
+
+    @classmethod
+    def at_rate(
+        cls, genealogies: Genealogies, theta: float, rng: np.random.Generator, length: int | None
+    ) -> Self:
+        """Return the samples in which each lineage mutates at rate theta / 2, evenly along it."""
+        edges, areas = _measured_edges(genealogies)
+        means = theta / 2 * np.add.reduceat(areas, edges.offsets[:-1])
+        _check_sites(means.sum())
+        return cls._of(genealogies, edges, areas, rng.poisson(means), rng, length)
+
+    @classmethod
+    def given_sites(
+        cls, genealogies: Genealogies, num_sites: int, rng: np.random.Generator
+    ) -> Self:
+        """Return the samples with exactly `num_sites` mutations, uniform on each graph."""
+        _check_sites(num_sites * len(genealogies))
+        counts = np.full(len(genealogies), int(num_sites))
+        return cls._of(genealogies, *_measured_edges(genealogies), counts, rng)
+
+    @classmethod
+    def _of(
+        cls,
+        genealogies: Genealogies,
+        edges: sweeps.Edges,
+        areas: Floats,
+        num_sites: Integers,
+        rng: np.random.Generator,
+        length: int | None = None,
+    ) -> Self:
+        return cls(
+            sample_size=genealogies.sample_size,
+            count=len(genealogies),
+            genealogies=genealogies,
+            edges=edges,
+            areas=areas,
+            num_sites=num_sites,
+            seed=int(rng.integers(2**63)),
+            length=length,
+        )
+
+    @property
+    def sites_used(self) -> int:
+        if self._length is None:
+            raise UndefinedError("needs length, the number of sites")
+        return self._length
+
+    @property
+    def length(self) -> int:
+        return self.sites_used
+
+    @functools.cached_property
+    def segregating_sites(self) -> Integers:
+        return self._num_sites
+
+    @functools.cached_property
+    def sfs(self) -> Integers:
+        return self._tally(self._owners, self._copies, self.sample_size + 1)
+
+    @functools.cached_property
+    def singletons_by_sequence(self) -> Integers:
+        # The sum of the carriers' numbers tells which one is alone, among them or outside them.
+        size = self.sample_size
+        totals = sweeps.sum_over_carriers(self._edges, self._sites, np.arange(size))
+        inside, outside = self._copies == 1, self._copies == size - 1
+        tips = np.concatenate([totals[inside], size * (size - 1) // 2 - totals[outside]])
+        return self._tally(np.append(self._owners[inside], self._owners[outside]), tips, size)
+
+    @functools.cached_property
+    def allele_counts(self) -> Integers:
+        counts = np.zeros((self.count, self.sample_size), np.int64)
+        sweeps.count_alleles(self._edges, self._families, self._sites, counts)
+        return _trimmed(counts)
+
+    @functools.cached_property
+    def mismatch(self) -> Floats:
+        size, most_sites = self.sample_size, int(self._num_sites.max())
+        if size**2 * max(most_sites, 100) > MAX_COMPARISONS or size * most_sites > MAX_CELLS:
+            raise UndefinedError("has too many pairs of sequences and sites to compare")
+        pairs = np.zeros((self.count, most_sites + 1))
+        sweeps.count_pairs(self._edges, self._families, self._sites, size, pairs)
+        return _trimmed(pairs) / (size * (size - 1) / 2)
+
+    def sites(self, index: int) -> tuple[Floats, Integers]:
+        """Return one sample's rising positions, and the node that each mutation falls above."""
+        own = slice(*self._sites.offsets[range(self.count)[index] :][:2])
+        return self._sites.positions[own], self._sites.nodes[own]
+
+    def alignments(self) -> Iterator[Alignment]:
+        names = tuple(str(tip + 1) for tip in range(self.sample_size))
+        for index, num_sites in enumerate(self._num_sites.tolist()):
+            if self.sample_size * num_sites > MAX_CELLS:
+                raise UndefinedError(f"needs over {MAX_CELLS:,} states of sequences at once")
+            codes = np.zeros((self.sample_size, num_sites), np.uint8)
+            sweeps.mark_carriers(self._edges, self._families, self._sites, index, codes)
+            yield Alignment(
+                names=names,
+                codes=codes,
+                length=self._length and max(self._length, num_sites),
+                alphabet=BINARY,
+                positions=self.sites(index)[0],
+                ancestral=np.zeros(num_sites, np.uint8),
+                is_counted=True,
+            )
+
+    @functools.cached_property
+    def _sites(self) -> sweeps.Sites:
+        offsets = np.append(0, self._num_sites.cumsum())
+        sites = sweeps.Sites(np.empty(offsets[-1]), np.empty(offsets[-1], np.int32), offsets)
+        gaps = np.random.default_rng(self._seed).standard_exponential(offsets[-1] + self.count)
+        sweeps.place_sites(self._edges, self._areas, gaps, sites)
+        return sites
+
+    @functools.cached_property
+    def _owners(self) -> Integers:
+        return np.arange(self.count).repeat(self._num_sites)
+
+    @functools.cached_property
+    def _copies(self) -> Integers:
+        ones = np.ones(self.sample_size, np.int64)
+        return sweeps.sum_over_carriers(self._edges, self._sites, ones)
+
+    @functools.cached_property
+    def _families(self) -> sweeps.Families:
+        edges = self._edges
+        parents = edges.parent + edges.node_offsets[:-1].repeat(np.diff(edges.offsets))
+        starts = np.bincount(parents + 1, minlength=edges.node_offsets[-1] + 1).cumsum()
+        return sweeps.Families(np.argsort(parents, kind="stable"), starts)
+
+    def _tally(self, rows: Integers, columns: Integers, width: int) -> Integers:
+        return np.bincount(rows * width + columns, minlength=self.count * width).reshape(-1, width)
+
+
+def _measured_edges(batch: Genealogies) -> tuple[sweeps.Edges, Floats]:
+    """Return the edges and their areas. Without recombination, each holds on the whole locus."""
+    whole = batch.intervals is None
+    edges = sweeps.Edges(
+        np.asarray(batch.child, np.int32),
+        np.asarray(batch.parent, np.int32),
+        np.tile([0.0, 1.0], (len(batch.child), 1)) if whole else np.asarray(batch.intervals, float),
+        np.asarray(batch.edge_offsets, np.int64),
+        np.asarray(batch.node_offsets, np.int64),
+    )
+    if not np.isfinite(batch.times).all():
+        problem = "some lineages never merge under this history. Bound the size in the past."
+        raise SpecError(problem, "demography")
+    return edges, sweeps.edge_areas(edges, batch.times)
+
+
+def _check_sites(num_sites: float) -> None:
+    if not num_sites <= MAX_SITES:
+        problem = f"these samples would have over {MAX_SITES:,} mutations. Use a lower value."
+        raise SpecError(problem, "mutation.theta")
+
+
+def _trimmed(rows: _Rows) -> _Rows:
+    return rows[:, : np.flatnonzero(rows.any(axis=0))[-1] + 1]
