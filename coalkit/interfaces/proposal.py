@@ -11,12 +11,14 @@ from coalkit.parameters.fields import setting
 
 if TYPE_CHECKING:
     from coalkit.kernels import ChainState
+    from coalkit.model import Model
 
 
 class Need(enum.Enum):
     """Something that a proposal assumes of the model, and is wrong or useless without."""
 
     TIME_CHANGED_KINGMAN = "a genealogy whose law is Kingman's with a change of time"
+    FIXED_TIME_SCALE = "a demography whose times do not follow theta"
     REVERSIBLE = "a reversible rate matrix"
     UNKNOWN_PARAMETER = "a parameter with a prior"
     UNKNOWN_THETA = "a prior on theta"
@@ -35,6 +37,11 @@ class Proposal(Component):
 
     kind: ClassVar[str] = "proposal"
     needs: ClassVar[frozenset[Need]] = frozenset()
+    #: Whether a `sweep` is right without a rate matrix: on gene trees, counts of sites and repeats.
+    #: It is if it keeps each lineage's mutations, and reads only their numbers and total rates.
+    handles_any_data: ClassVar[bool] = False
+    #: Whether a `sweep` is right when a unique event weighs the genealogy. A `propose` always is.
+    handles_unique_event: ClassVar[bool] = False
     #: A `kernels.Record` class of arrays of the proposal's own. Each chain makes one, sized like
     #: its state, and passes it after the state.
     workspace: ClassVar[Any] = None
@@ -52,6 +59,9 @@ class Proposal(Component):
     def __attrs_post_init__(self) -> None:
         if self.provides("propose") == self.provides("sweep"):
             raise SpecError(f"{type(self).__name__} must define exactly one of propose and sweep.")
+
+    def prepare(self, workspace: Any, model: "Model", state: "ChainState") -> None:
+        """Fill the workspace before a chain starts. The model has its priors."""
 
     @optional
     def propose(self, state: "ChainState") -> float:

@@ -13,6 +13,7 @@ from coalkit.interfaces.proposal import Proposal
 from coalkit.kernels import calls, methods
 from coalkit.kernels.compiler.pointers import Callback
 from coalkit.kernels.compiler.records import Record
+from coalkit.kernels.evidence import Evidence
 from coalkit.kernels.state import NONE, ChainState
 from coalkit.kernels.unknowns import follower, spans
 from coalkit.model import Model, Unknown
@@ -26,6 +27,7 @@ _MODEL_METHODS = {
     calls.RATE_MATRIX: ("mutation", "rate_matrix", (methods.of_nothing,)),
     calls.FREQUENCIES: ("mutation", "stationary_frequencies", (methods.of_nothing,)),
     calls.SITE_RATES: ("mutation.site_rates", "rates_and_weights", (methods.of_nothing,)),
+    calls.STEP_LAW: ("mutation", "step_law", ()),
 }
 
 
@@ -38,7 +40,12 @@ class Binding:
     def __init__(self, model: Model, start: Model, proposals: Sequence[Proposal]) -> None:
         self.model, self.start, self.proposals = model, start, proposals
         self.unknowns = model.unknowns
-        paths = dict.fromkeys(path for path, _, _ in _MODEL_METHODS.values())
+        self._methods = {
+            number: (path, name, adapters)
+            for number, (path, name, adapters) in _MODEL_METHODS.items()
+            if _has_method(start, path, name)
+        }
+        paths = dict.fromkeys(path for path, _, _ in self._methods.values())
         self._fields = {path: methods.plain_fields(value_at(start, path)) for path in paths}
         ends = np.cumsum([fields.itemsize // 8 for fields in self._fields.values()]).tolist()
         self._offsets = dict(zip(paths, [0, *ends], strict=False))
@@ -53,18 +60,25 @@ class Binding:
         self.workspaces: list[Record] = []
         self._alive: list[Any] = []
 
-    def attach(self, state: ChainState) -> None:
+    def attach(self, state: ChainState, evidence: Evidence, work: Record) -> None:
         self.state = state
+        self.workspaces.append(work)
+        self._attach_compiled(calls.LOG_LIKELIHOOD, evidence, "log_likelihood", work)
+        self._attach_compiled(calls.MAP_MUTATIONS, evidence, "map_mutations", work)
         paths = (*self._fields, "genealogy")
         self._latest = {path: follower(state, self.model, self.start, path) for path in paths}
         state.fields[:-1] = np.concatenate([each.view(float) for each in self._fields.values()])
+        state.clock_field = self.sizes["num_fields"] - 1
+        if self.start.demography.provides("with_mutation"):
+            state.clock_field = self._first_field("demography", "clock_rate")
+            state.clock_field_scale = state.fields[state.clock_field] / state.clock_rate
         state.is_kingman = self.start.genealogy.is_time_changed_kingman
         for number, (unknown, span) in enumerate(spans(self.model)):
             state.field_index[span] = self._field_indices(unknown)
             owners = (i for i, each in enumerate(self.proposals) if unknown.path in each.owns)
             state.parameter_owner[span] = next(owners, NONE)
             self._attach_prior(calls.FIRST_PRIOR + number, unknown)
-        for number, (path, name, adapters) in _MODEL_METHODS.items():
+        for number, (path, name, adapters) in self._methods.items():
             self._attach_model_method(number, path, name, adapters)
         self._set_function(calls.GENEALOGY_DENSITY, None, 0, self._log_genealogy_density)
         for number, proposal in enumerate(self.proposals):
@@ -75,9 +89,12 @@ class Binding:
         path, _, field = unknown.path.rpartition(".")
         if path not in self._fields:
             return [self.sizes["num_fields"] - 1]
-        layout: Any = self._fields[path].dtype.fields
-        first = self._offsets[path] + layout[field][1] // 8
+        first = self._first_field(path, field)
         return range(first, first + len(unknown.element_names))
+
+    def _first_field(self, path: str, field: str) -> int:
+        layout: Any = self._fields[path].dtype.fields
+        return int(self._offsets[path] + layout[field][1] // 8)
 
     def _set_function(
         self, number: int, address: int | None, fields: int, in_python: Callable[[], float | None]
@@ -103,7 +120,8 @@ class Binding:
             results = np.ravel(getattr(latest(), name)())
             state.call_output[: len(results)] = results
 
-        address = methods.method_address(value_at(self.start, path), name, adapters, state)
+        component = value_at(self.start, path)
+        address = methods.method_address(component, name, adapters, state) if adapters else None
         fields = state.fields[self._offsets[path] :].ctypes.data
         self._set_function(
             number, address, fields, on_elements if adapters is _ELEMENTWISE else on_nothing
@@ -136,23 +154,36 @@ class Binding:
         state.proposal_weight[index] = proposal.weight
         state.proposal_kind[index] = [type(each) for each in self.proposals].index(type(proposal))
         state.is_sweep[index] = proposal.provides("sweep")
+        state.has_sweeps |= proposal.provides("sweep")
+        work = proposal.workspace(state.sizes) if proposal.workspace else None
+        self.workspaces += [work] if work else []
+        proposal.prepare(work, self.model, state)
         name = "sweep" if proposal.provides("sweep") else "propose"
-        records: list[Record] = [state]
-        if proposal.workspace:
-            records.append(proposal.workspace(state.sizes))
-            self.workspaces.append(records[-1])
-            state.functions[number, 2] = records[-1].address
-        address = methods.method_address(proposal, name, (), *records)
+        self._attach_compiled(number, proposal, name, work)
+
+    def _attach_compiled(
+        self, number: int, component: Component, name: str, work: Record | None
+    ) -> None:
+        """Attach a method that takes the state, and the workspace if there is one."""
+        records = [self.state, work] if work else [self.state]
+        self.state.functions[number, 2] = work.address if work else 0
+        address = methods.method_address(component, name, (), *records)
         if address is None:
-            _note_slow_proposal(type(proposal).__name__)
-        in_python = functools.partial(getattr(proposal, name), *records)
-        self._set_function(number, address, self._fixed_fields(proposal), in_python)
+            _note_slow_method(type(component).__name__)
+        in_python = functools.partial(getattr(component, name), *records)
+        self._set_function(number, address, self._fixed_fields(component), in_python)
+
+
+def _has_method(model: Model, path: str, name: str) -> bool:
+    try:
+        return hasattr(value_at(model, path), name)
+    except AttributeError:
+        return False
 
 
 @functools.cache
-def _note_slow_proposal(name: str) -> None:
+def _note_slow_method(name: str) -> None:
     logging.getLogger("coalkit").warning(
-        "numba cannot compile the proposal %s, so it runs in Python. "
-        "Set the coalkit logger to INFO to see why.",
+        "numba cannot compile %s, so it runs in Python. Set the coalkit logger to INFO to see why.",
         name,
     )

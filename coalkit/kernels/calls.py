@@ -11,16 +11,24 @@ from coalkit.kernels.compiler.pointers import call_address
 from coalkit.kernels.state import NONE, ChainState
 
 RELATIVE_SIZE, INTENSITY, INVERSE_INTENSITY = range(3)
-RATE_MATRIX, FREQUENCIES, SITE_RATES, GENEALOGY_DENSITY, FIRST_PRIOR = range(3, 8)
+RATE_MATRIX, FREQUENCIES, SITE_RATES, STEP_LAW, GENEALOGY_DENSITY = range(3, 8)
+LOG_LIKELIHOOD, MAP_MUTATIONS, FIRST_PRIOR = range(8, 11)
 
 #: Groups of parameters, as bits that can be combined.
-THETA, ANCESTRY, SUBSTITUTION = 1, 2, 4
+THETA, ANCESTRY, SUBSTITUTION, UNIQUE_EVENT = 1, 2, 4, 8
 
 
 @kernel
 def call_function(state: ChainState, number: int) -> float:
     addresses = state.functions[number]
     return call_address(addresses[0], addresses[1], state, addresses[2])
+
+
+@kernel
+def map_mutations(state: ChainState) -> None:
+    """Draw every mutation afresh, given the genealogy and the data, whatever their kind."""
+    call_function(state, MAP_MUTATIONS)
+    state.is_mapped = True
 
 
 @kernel
@@ -37,6 +45,9 @@ def publish_parameters(state: ChainState) -> None:
         state.fields[state.field_index[index]] = state.parameters[index]
     if state.theta_index != NONE:
         state.clock_rate = state.parameters[state.theta_index] * state.clock_rate_per_theta
+    state.fields[state.clock_field] = state.clock_rate * state.clock_field_scale
+    if state.unique_rate_index != NONE:
+        state.unique_rate = state.parameters[state.unique_rate_index]
 
 
 @kernel
@@ -60,6 +71,14 @@ def log_prior(state: ChainState, groups: int) -> float:
 @kernel
 def load_substitution_model(state: ChainState) -> None:
     """Read the rate matrix and the site rates at the published parameters, and scale them."""
+    if state.num_steps:
+        call_function(state, STEP_LAW)
+        for index in range(2 * state.num_steps):
+            state.step_law[index // state.num_steps, index % state.num_steps] = state.call_output[
+                index
+            ]
+    if state.has_constant_rate:
+        return
     call_function(state, FREQUENCIES)
     for each in range(state.num_states):
         state.frequency[each] = state.call_output[each]

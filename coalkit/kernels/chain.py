@@ -1,7 +1,8 @@
 """One Markov chain, as Python drives it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,10 +13,11 @@ from coalkit.kernels.binding import Binding
 from coalkit.kernels.calls import load_substitution_model, publish_parameters
 from coalkit.kernels.compiler.jit import compiled
 from coalkit.kernels.compiler.pointers import CallbackError
-from coalkit.kernels.loop import COLUMNS, fill_draws
+from coalkit.kernels.evidence import Evidence, Sequences
+from coalkit.kernels.loop import COLUMNS, Stretch, fill_draws
 from coalkit.kernels.patterns import Patterns
-from coalkit.kernels.peeling import index_patterns
 from coalkit.kernels.state import NONE, ChainState, OutOfRoomError
+from coalkit.kernels.unique_event import find_carriers
 from coalkit.kernels.unknowns import lay_out
 from coalkit.model import Model
 from coalkit.typing import Floats, Integers
@@ -26,21 +28,17 @@ MAX_MUTATIONS = 20_000_000
 
 @compiled
 def _prepare(state: ChainState) -> None:
-    index_patterns(state)
     publish_parameters(state)
     load_substitution_model(state)
-
-
-class Stretch(NamedTuple):
-    """A row of `Chain.columns` for each draw, and of parents and times for each marked one."""
-
-    draws: Floats
-    parents: Integers
-    times: Floats
+    find_carriers(state)
 
 
 class Chain:
-    """A state with its model and proposals. `start` is `model` with a value for each unknown."""
+    """A state with its model and proposals. `start` is `model` with a value for each unknown.
+
+    The data are the `patterns` of sequences, or any other `Evidence`. The `carriers` of a unique
+    event are tips that form a clade of the genealogy.
+    """
 
     def __init__(
         self,
@@ -48,21 +46,26 @@ class Chain:
         model: Model,
         start: Model,
         genealogy: Genealogy,
-        patterns: Patterns,
+        patterns: Patterns | Evidence,
         proposals: Sequence[Proposal],
         rng: np.random.Generator,
+        carriers: Sequence[int] | Integers = (),
     ) -> None:
         mutation: Any = start.mutation
+        evidence = patterns if isinstance(patterns, Evidence) else Sequences(patterns=patterns)
         self._binding = Binding(model, start, proposals)
-        sizes = patterns.sizes | self._binding.sizes
-        sizes["num_categories"] = np.shape(mutation.site_rates.rates_and_weights())[1]
-        self.state = state = ChainState(sizes | _capacities(sizes))
+        sizes = _all_sizes(evidence.sizes | self._binding.sizes, mutation)
+        self.state = state = ChainState(sizes)
         state.attach_generator("rng", rng)
         state.first_mutation[:] = state.first_free_slot = NONE
-        state.diameter = _diameter(mutation.rate_matrix())
-        patterns.attach(state)
+        state.has_constant_rate = not isinstance(evidence, Sequences)
+        if not state.has_constant_rate:
+            state.diameter = _diameter(mutation.rate_matrix())
+        state.is_carrier[list(carriers)], state.num_carriers = True, len(carriers)
+        self.work: Any = evidence.workspace(sizes)
+        evidence.attach(state, self.work)
         lay_out(state, model, start)
-        self._binding.attach(state)
+        self._binding.attach(state, evidence, self.work)
         self._set_genealogy(genealogy)
         self.call(_prepare)
 
@@ -71,13 +74,24 @@ class Chain:
         """The names of the columns of the draws."""
         return (*(name for each in self._binding.unknowns for name in each.element_names), *COLUMNS)
 
-    def advance(self, num_draws: int, thinning: int = 1, marked: Sequence[int] = ()) -> Stretch:
-        """Take draws `thinning` iterations apart, with the genealogy at the `marked` ones."""
-        shape = (len(marked), self.state.num_nodes)
-        draws = np.empty((num_draws, self.state.num_parameters + len(COLUMNS)))
-        parents, times = np.empty(shape, np.int32), np.empty(shape)
-        self.call(fill_draws, thinning, draws, np.array(marked, np.int64), parents, times)
-        return Stretch(draws, parents, times)
+    def advance(
+        self,
+        num_draws: int,
+        thinning: int = 1,
+        marked: Sequence[int] = (),
+        dated: Sequence[int] = (),
+    ) -> Stretch:
+        """Take draws `thinning` iterations apart, and more of the `marked` and `dated` ones."""
+        state = self.state
+        stretch = Stretch(
+            draws=np.empty((num_draws, state.num_parameters + len(COLUMNS))),
+            parents=np.empty((len(marked), state.num_nodes), np.int32),
+            times=np.empty((len(marked), state.num_nodes)),
+            ages=np.empty((len(dated), state.num_sites)),
+        )
+        rows = (np.array(each, np.int64) for each in (marked, dated))
+        self.call(fill_draws, thinning, *rows, stretch)
+        return stretch
 
     def call(self, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
         """Return `function(state, *arguments)`.
@@ -92,15 +106,13 @@ class Chain:
                 return _raising_causes(function, self.state, *arguments)
             except OutOfRoomError as error:
                 (size,) = error.args
-            if self.state.sizes[size] >= MAX_MUTATIONS:
+            present = max(record.sizes.get(size, 0) for record in records)
+            if present >= MAX_MUTATIONS:
                 problem = (
                     f"the chain reached {MAX_MUTATIONS:,} mutations, so the data do not bound "
                 )
                 raise SpecError(f"{problem}theta. Lower the upper limit of its prior.", "mutation")
-            bits.state, larger = (
-                random_state,
-                {size: min(4 * self.state.sizes[size], MAX_MUTATIONS)},
-            )
+            bits.state, larger = random_state, {size: min(4 * present, MAX_MUTATIONS)}
             for record, snapshot in zip(records, snapshots, strict=True):
                 record.restore(snapshot)
                 record.resize(larger)
@@ -135,15 +147,19 @@ def _raising_causes(function: Callable[..., Outcome], *arguments: Any) -> Outcom
         raise CallbackError.cause() from None
 
 
-def _capacities(sizes: dict[str, int]) -> dict[str, int]:
+def _all_sizes(known: dict[str, int], mutation: Any) -> dict[str, int]:
+    # Data without an alphabet take the usual number of states, and so share the compiled code.
+    sizes: dict[str, int] = defaultdict(int, {**ChainState.usual_sizes, **known})
+    sizes |= {"num_joins": sizes["num_tips"] - 1, "num_nodes": 2 * sizes["num_tips"] - 1}
+    if sizes["num_patterns"]:
+        sizes["num_categories"] = np.shape(mutation.site_rates.rates_and_weights())[1]
     num_states, num_categories = sizes["num_states"], sizes["num_categories"]
-    return {
-        "mutation_capacity": 64 + 4 * sizes["num_patterns"],
+    longest_table = max(num_states**2, 2 * num_categories, 2 * sizes["num_steps"])
+    return sizes | {
+        "mutation_capacity": 64 + 4 * (sizes["num_patterns"] or sizes["num_sites"]),
         "event_capacity": 32 + num_states,
         "choice_capacity": max(num_states, num_categories),
-        "call_capacity": max(
-            sizes["num_tips"], sizes["num_parameters"], num_states**2, 2 * num_categories
-        ),
+        "call_capacity": max(sizes["num_tips"], sizes["num_parameters"], longest_table),
     }
 
 

@@ -1,25 +1,33 @@
 """The compiled loop that runs a chain's proposals and writes down its draws."""
 
 import math
+from typing import NamedTuple
 
 from coalkit.kernels.calls import (
     ANCESTRY,
     FIRST_PRIOR,
     GENEALOGY_DENSITY,
+    LOG_LIKELIHOOD,
     SUBSTITUTION,
     THETA,
+    UNIQUE_EVENT,
     call_function,
     load_substitution_model,
     log_prior,
+    map_mutations,
     publish_parameters,
 )
 from coalkit.kernels.coalescent import log_kingman_density
 from coalkit.kernels.compiler.jit import compiled, kernel
 from coalkit.kernels.draws import accept
-from coalkit.kernels.mapping import map_all_sites
-from coalkit.kernels.peeling import peel
-from coalkit.kernels.state import ChainState
-from coalkit.kernels.tree import heights_changed, older_child_height, total_length
+from coalkit.kernels.mutations import expected_mutations
+from coalkit.kernels.state import NONE, ChainState
+from coalkit.kernels.tree import branch_length, heights_changed, older_child_height, total_length
+from coalkit.kernels.unique_event import (
+    draw_unique_event_height,
+    find_carriers,
+    log_unique_event_density,
+)
 from coalkit.kernels.walks import tuning_factor
 from coalkit.typing import Floats, Integers
 
@@ -29,42 +37,74 @@ COLUMNS = (
     "tmrca_substitutions",
     "total_length_substitutions",
     "num_mutations",
+    "expected_mutations",
+    "carrier_tmrca_substitutions",
+    "age_substitutions",
     "log_likelihood",
 )
-_EVERY_GROUP = THETA | ANCESTRY | SUBSTITUTION
+_EVERY_GROUP = THETA | ANCESTRY | SUBSTITUTION | UNIQUE_EVENT
 _MAX_STEP_SIZE = 10.0
+
+
+class Stretch(NamedTuple):
+    """A row of `Chain.columns` for each draw, and more about a few of them."""
+
+    draws: Floats
+    #: For each marked draw, its genealogy.
+    parents: Integers
+    times: Floats
+    #: For each dated draw, the time of each site's one mutation: negative if it is to state 0.
+    ages: Floats
 
 
 @compiled
 def fill_draws(
-    state: ChainState,
-    thinning: int,
-    draws: Floats,
-    marked: Integers,
-    parents: Integers,
-    times: Floats,
+    state: ChainState, thinning: int, marked: Integers, dated: Integers, stretch: Stretch
 ) -> None:
-    """Fill each row of `draws` after `thinning` more iterations.
-
-    At each of the `marked` rows, also fill the next row of `parents` and of `times`.
-    """
-    num_genealogies = 0
-    for row in range(len(draws)):
+    """Fill each row of the draws after `thinning` more iterations."""
+    num_marked = num_dated = 0
+    for row in range(len(stretch.draws)):
         for _ in range(thinning):
             iterate(state)
-        first = state.num_parameters
-        for index in range(first):
-            draws[row, index] = state.parameters[index]
-        draws[row, first] = state.clock_rate
-        draws[row, first + 1] = state.height[state.root]
-        draws[row, first + 2] = total_length(state)
-        draws[row, first + 3] = state.num_mutations
-        draws[row, first + 4] = _log_likelihood(state)
-        if num_genealogies < len(marked) and marked[num_genealogies] == row:
+        if state.has_sweeps and not state.is_mapped:
+            map_mutations(state)
+        _write_draw(state, stretch.draws[row])
+        if num_marked < len(marked) and marked[num_marked] == row:
             for node in range(state.num_nodes):
-                parents[num_genealogies, node] = state.parent[node]
-                times[num_genealogies, node] = state.height[node] / state.clock_rate
-            num_genealogies += 1
+                stretch.parents[num_marked, node] = state.parent[node]
+                stretch.times[num_marked, node] = state.height[node] / state.clock_rate
+            num_marked += 1
+        if num_dated < len(dated) and dated[num_dated] == row:
+            _write_ages(state, stretch.ages[num_dated])
+            num_dated += 1
+
+
+@kernel
+def _write_draw(state: ChainState, draw: Floats) -> None:
+    first, has_event = state.num_parameters, state.num_carriers > 0
+    for index in range(first):
+        draw[index] = state.parameters[index]
+    draw[first] = state.clock_rate
+    draw[first + 1] = state.height[state.root]
+    draw[first + 2] = total_length(state)
+    draw[first + 3] = state.num_mutations
+    draw[first + 4] = expected_mutations(state) if state.is_mapped else 0.0
+    draw[first + 5] = state.height[state.carrier_node] if has_event else 0.0
+    draw[first + 6] = draw_unique_event_height(state) if has_event else 0.0
+    draw[first + 7] = _log_likelihood(state)
+
+
+@kernel
+def _write_ages(state: ChainState, ages: Floats) -> None:
+    if not state.is_mapped:
+        map_mutations(state)
+    for branch in range(state.num_nodes):
+        mutation = state.first_mutation[branch]
+        while mutation != NONE:
+            height = state.height[branch] + state.position[mutation] * branch_length(state, branch)
+            sign = 1 if state.new_state[mutation] else -1
+            ages[state.mutation_site[mutation]] = sign * height / state.clock_rate
+            mutation = state.next_mutation[mutation]
 
 
 @kernel
@@ -89,7 +129,7 @@ def _call_proposal(state: ChainState) -> float:
 @kernel
 def _sweep(state: ChainState) -> None:
     if not state.is_mapped:
-        map_all_sites(state)
+        map_mutations(state)
     _call_proposal(state)
     state.likelihood_is_fresh = False
 
@@ -97,16 +137,20 @@ def _sweep(state: ChainState) -> None:
 @kernel
 def _log_likelihood(state: ChainState) -> float:
     if not state.likelihood_is_fresh:
-        state.log_likelihood = peel(state)
+        state.log_likelihood = call_function(state, LOG_LIKELIHOOD)
         state.likelihood_is_fresh, state.prior_is_fresh = True, False
     return state.log_likelihood
 
 
 @kernel
 def _log_genealogy_density(state: ChainState) -> float:
+    log_density = log_unique_event_density(state)
+    if not log_density > -math.inf:
+        return -math.inf
     if state.is_kingman:
-        return log_kingman_density(state)
-    return call_function(state, GENEALOGY_DENSITY) - state.num_joins * math.log(state.clock_rate)
+        return log_density + log_kingman_density(state)
+    log_density -= state.num_joins * math.log(state.clock_rate)
+    return log_density + call_function(state, GENEALOGY_DENSITY)
 
 
 @kernel
@@ -116,7 +160,8 @@ def _propose_and_judge(state: ChainState) -> None:
     After an acceptance they are drawn afresh, when next needed. That makes it an exact step on
     the whole state, in which the new mutations are proposed from their conditional law.
     """
-    old_root, old_log_likelihood = state.root, _log_likelihood(state)
+    old_root, old_carrier_node = state.root, state.carrier_node
+    old_log_likelihood = _log_likelihood(state)
     if not state.prior_is_fresh:
         state.log_prior_density = log_prior(state, _EVERY_GROUP) + _log_genealogy_density(state)
     _remember(state)
@@ -126,11 +171,12 @@ def _propose_and_judge(state: ChainState) -> None:
     changes_rates = is_possible and _changes_rates(state)
     if is_possible:
         _take_effect(state, changes_rates)
+        find_carriers(state)
         proposed += _log_genealogy_density(state)
     needs_peeling = changes_rates or _changes_genealogy(state)
     log_ratio = log_ratio + proposed if is_possible else -math.inf
     if needs_peeling and log_ratio > -math.inf:
-        state.log_likelihood = peel(state)
+        state.log_likelihood = call_function(state, LOG_LIKELIHOOD)
         log_ratio += state.log_likelihood - old_log_likelihood
     if state.is_tuning:
         step_size = state.step_size[state.proposal] * tuning_factor(state, log_ratio, 1)
@@ -139,7 +185,8 @@ def _propose_and_judge(state: ChainState) -> None:
         state.log_prior_density = proposed
         state.is_mapped = state.is_mapped and not needs_peeling
     else:
-        _recall(state, old_root)
+        _recall(state)
+        state.root, state.carrier_node = old_root, old_carrier_node
         _take_effect(state, changes_rates)
         state.log_likelihood = old_log_likelihood
     state.prior_is_fresh = True
@@ -192,8 +239,7 @@ def _remember(state: ChainState) -> None:
 
 
 @kernel
-def _recall(state: ChainState, root: int) -> None:
-    state.root = root
+def _recall(state: ChainState) -> None:
     for index in range(state.num_parameters):
         state.parameters[index] = state.old_parameters[index]
     for node in range(state.num_nodes):

@@ -4,6 +4,7 @@ In compiled code `self` is a record of the component's plain fields, so a method
 """
 
 import functools
+import logging
 import numbers
 import types
 from typing import Any
@@ -84,7 +85,7 @@ def method_address(
     """
     self_type = numba.from_dtype(plain_fields(component).dtype)
     argument_types = (self_type, *map(numba.typeof, records))
-    returns = numba.none if name == "sweep" else numba.float64
+    returns = numba.none if name in ("sweep", "map_mutations") else numba.float64
     code = adapted_method(component, name, adapters, argument_types, returns)
     return code.address if code else None
 
@@ -101,11 +102,10 @@ def adapted_method(
     if not component.provides(name) or not isinstance(function, types.FunctionType):
         return None
     link_special_functions()
-    if not adapters:
-        return machine_code(function, argument_types, returns)
-    for adapter in adapters:
-        names = adapter.__globals__ | {"method": _as_kernel(function)}
-        bound = types.FunctionType(adapter.__code__, names)
-        if code := machine_code(bound, argument_types, returns):
+    names = {"method": _as_kernel(function)} if adapters else {}
+    adapted = [types.FunctionType(each.__code__, each.__globals__ | names) for each in adapters]
+    for each in adapted or [function]:
+        if code := machine_code(each, argument_types, returns):
             return code
+    logging.getLogger("coalkit").info("%s.%s runs in Python.", type(component).__name__, name)
     return None

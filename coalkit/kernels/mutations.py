@@ -57,6 +57,12 @@ def clear_branch(state: ChainState, branch: int) -> None:
 
 
 @kernel
+def clear_mutations(state: ChainState) -> None:
+    for branch in range(state.num_nodes):
+        clear_branch(state, branch)
+
+
+@kernel
 def merge_branches(state: ChainState, lower: int, upper: int, lower_share: float) -> None:
     """Give the upper branch's mutations to the lower, which made this share of the two."""
     last, mutation = NONE, state.first_mutation[lower]
@@ -153,6 +159,8 @@ def recount_root_rate(state: ChainState) -> None:
 
 @kernel
 def _root_site_rate(state: ChainState, site: int) -> float:
+    if state.has_constant_rate:
+        return 0.0
     return float(
         state.category_rate[state.category[site]] * state.leaving_rate[state.root_state[site]]
     )
@@ -161,6 +169,8 @@ def _root_site_rate(state: ChainState, site: int) -> float:
 @kernel
 def rate_change(state: ChainState, mutation: int) -> float:
     """Return how much the mutation raises the total rate of the sequence that carries it."""
+    if state.has_constant_rate:
+        return 0.0
     leaving = state.leaving_rate
     change = leaving[state.new_state[mutation]] - leaving[state.old_state[mutation]]
     change *= state.category_rate[state.category[state.mutation_site[mutation]]]
@@ -172,9 +182,20 @@ def update_rates(state: ChainState) -> None:
     """Fill `state.rate_by_height` and `state.mutated_branches`."""
     if state.rates_are_fresh:
         return
+    _list_mutated_branches(state)
+    if state.has_constant_rate:
+        for node in range(state.num_tips, state.num_nodes):
+            state.rate_by_height[node] = state.root_rate
+        state.rate_by_height[state.root] = 2 * state.root_rate
+    else:
+        _sum_rates(state)
+    state.rates_are_fresh = True
+
+
+@kernel
+def _sum_rates(state: ChainState) -> None:
     update_order(state)
     node_rate, mean_rate = state.node_room, state.rate_by_height
-    _list_mutated_branches(state)
     # Each holds at first what the branch's own mutations add: at its foot, and on average.
     for node in range(state.num_nodes):
         node_rate[node] = mean_rate[node] = 0.0
@@ -195,7 +216,6 @@ def update_rates(state: ChainState) -> None:
         mean_rate[left] += node_rate[node]
         mean_rate[right] += node_rate[node]
         state.rate_by_height[node] = mean_rate[left] + mean_rate[right] - mean_rate[node]
-    state.rates_are_fresh = True
 
 
 @kernel

@@ -67,9 +67,26 @@ class ChainState(Record):
     #: Theta's place among the parameters, or NONE if it is fixed.
     theta_index = Scalar(int)
     clock_rate_per_theta = Scalar(float)
+    #: The number of sites that the locus's theta covers, or 1 if the data have no length.
+    length = Scalar(int)
     #: Theta per site, halved.
     clock_rate = Scalar(float)
     is_kingman = Scalar(bool)
+
+    # A unique event polymorphism, if there are carriers: see `unique_event`.
+    num_carriers = Scalar(int)
+    is_carrier = array(bool, "num_tips")
+    #: The top of the carriers' clade, or NONE if they form none.
+    carrier_node = Scalar(int)
+    #: Its scaled rate μ, and that rate's place among the parameters, or NONE if it is fixed.
+    unique_rate = Scalar(float)
+    unique_rate_index = Scalar(int)
+
+    #: Whether there is no rate matrix, and every lineage mutates at `root_rate`.
+    has_constant_rate = Scalar(bool)
+    #: For a number of repeats: the changes that a mutation can make, and then their chances.
+    num_steps = Size()
+    step_law = array(float, 2, "num_steps")
 
     # The substitution model. `rate` has a mean of 1, and so has `category_rate`.
     frequency = array(float, "num_states")
@@ -139,6 +156,7 @@ class ChainState(Record):
     #: The number of the first proposal of the same class.
     proposal_kind = array(int, "num_proposals")
     is_sweep = array(bool, "num_proposals")
+    has_sweeps = Scalar(bool)
     #: Tuned during warm-up, from 1, so that a `propose` is accepted three times in ten.
     step_size = array(float, "num_proposals")
     walk_shape = array(float, "num_proposals", "num_parameters", "num_parameters")
@@ -153,6 +171,9 @@ class ChainState(Record):
     functions = array(int, "num_functions", 3)
     fields = array(float, "num_fields")
     field_index = array(int, "num_parameters")
+    #: Where in `fields` a demography that follows the clock rate holds it, and in what units.
+    clock_field = Scalar(int)
+    clock_field_scale = Scalar(float)
     call_size = Scalar(int)
     call_input = array(float, "call_capacity")
     call_output = array(float, "call_capacity")

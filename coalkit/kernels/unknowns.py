@@ -15,7 +15,9 @@ _LONGEST_FIRST_LOG_STEP = 0.5
 
 
 def group_of(unknown: Unknown) -> int:
-    """Return THETA, ANCESTRY or SUBSTITUTION."""
+    """Return THETA, ANCESTRY, SUBSTITUTION or UNIQUE_EVENT."""
+    if unknown.path.startswith("unique_event."):
+        return calls.UNIQUE_EVENT
     if unknown.path in THETA_PATHS:
         return calls.THETA
     return calls.SUBSTITUTION if unknown.path.startswith("mutation.") else calls.ANCESTRY
@@ -30,8 +32,10 @@ def spans(model: Model) -> list[tuple[Unknown, slice]]:
 
 def lay_out(state: ChainState, model: Model, start: Model) -> None:
     """Fill in the parameters from `start`, and what the priors of `model` say about them."""
-    state.theta_index, state.step_size[:] = NONE, 1.0
-    state.clock_rate = value_at(start, "mutation").site_theta(state.num_sites) / 2
+    state.theta_index, state.unique_rate_index, state.step_size[:] = NONE, NONE, 1.0
+    mutation, event = value_at(start, "mutation"), getattr(start, "unique_event", None)
+    state.clock_rate = (getattr(mutation, "theta_per_site", 0) or mutation.theta / state.length) / 2
+    state.unique_rate = event.rate if event else 0.0
     for number, (unknown, span) in enumerate(spans(model)):
         state.unknown_span[number] = span.start, span.stop
         state.parameters[span] = value_at(start, unknown.path)
@@ -40,7 +44,9 @@ def lay_out(state: ChainState, model: Model, start: Model) -> None:
         _choose_scale(state, unknown, span)
         if group_of(unknown) == calls.THETA:
             state.theta_index = span.start
-            state.clock_rate_per_theta = 0.5 / (state.num_sites if unknown.name == "theta" else 1)
+            state.clock_rate_per_theta = 0.5 / (state.length if unknown.name == "theta" else 1)
+        elif group_of(unknown) == calls.UNIQUE_EVENT:
+            state.unique_rate_index = span.start
 
 
 def _choose_scale(state: ChainState, unknown: Unknown, span: slice) -> None:
@@ -65,12 +71,16 @@ def follower(state: ChainState, model: Model, start: Model, path: str) -> Callab
         if unknown.path.startswith(f"{path}.")
     }
 
+    follows_clock = value_at(start, path).provides("with_mutation")
+    names = [*own, "clock_rate"] if follows_clock else list(own)
+
     @functools.lru_cache(maxsize=4)
     def with_values(*values: Any) -> Any:
-        return replace(value_at(start, path), dict(zip(own, values, strict=True)))
+        return replace(value_at(start, path), dict(zip(names, values, strict=True)))
 
     def latest() -> Any:
         parameters = tuple(state.parameters.tolist())
-        return with_values(*(parameters[place] for place in own.values()))
+        clock_rate = [float(state.fields[state.clock_field])] if follows_clock else []
+        return with_values(*(parameters[place] for place in own.values()), *clock_rate)
 
     return latest

@@ -10,6 +10,7 @@ from coalkit.kernels.calls import log_prior, publish_parameters
 from coalkit.kernels.compiler.jit import kernel
 from coalkit.kernels.draws import accept
 from coalkit.kernels.state import NONE, ChainState
+from coalkit.kernels.unique_event import log_unique_event_density
 
 #: The scale on which a parameter walks. Proportions walk on their log ratios to the last one.
 LINEAR, LOGARITHMIC, PROPORTION, LAST_PROPORTION = range(4)
@@ -59,9 +60,9 @@ def begin_walk(state: ChainState, groups: int) -> float:
     """Step the parameters of these groups, and return the log of the prior and Hastings ratios.
 
     That is minus infinity outside the priors' support, where the model must not be evaluated.
-    Always follow with `end_walk`.
+    Always follow with `end_walk`. Between them they account for a unique event, if there is one.
     """
-    log_ratio = -log_prior(state, groups)
+    log_ratio = -log_prior(state, groups) - log_unique_event_density(state)
     _draw_direction(state, groups)
     length = 0.75 + 0.5 * state.rng.random()
     for index in range(state.num_parameters):
@@ -99,6 +100,8 @@ def _step_along(state: ChainState, index: int) -> float:
 @kernel
 def end_walk(state: ChainState, log_ratio: float) -> bool:
     """Accept the step by the log of its whole ratio, or put the parameters back. Return which."""
+    if state.num_carriers and log_ratio > -math.inf:
+        log_ratio += log_unique_event_density(state)
     if state.is_tuning:
         _reshape(state, log_ratio)
     if accept(state, log_ratio):

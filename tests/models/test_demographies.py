@@ -156,7 +156,7 @@ def test_mcmc_compiles_it_and_returns_its_prior_when_no_base_is_known(demography
     }
     with caplog.at_level(logging.INFO, "coalkit"):
         result = coalkit.run(spec, seed=1, workers=1)
-    assert "whole_array" not in caplog.text
+    assert "runs in Python" not in caplog.text
     assert result.converged
     rng = np.random.default_rng(1)
     model = coalkit.Model(demography=demography, mutation=JC69(theta_per_site=0.01))

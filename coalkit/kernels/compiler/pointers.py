@@ -68,7 +68,7 @@ def _compile(function: Any, signature: Any, key: str) -> MachineCode | None:
             raise
         except Exception as error:  # numba has no one class for code that it does not support.
             reason.write_text(f"{type(error).__name__}: {error}", encoding="utf-8")
-    logging.getLogger("coalkit").info("%s runs in Python. See %s.", function.__qualname__, reason)
+    logging.getLogger("coalkit").info("%s did not compile. See %s.", function.__qualname__, reason)
     return None
 
 

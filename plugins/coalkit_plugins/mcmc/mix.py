@@ -35,6 +35,7 @@ def needs_met(model: Model, data: Alignment) -> set[Need]:
     has_categories = np.shape(mutation.site_rates.rates_and_weights())[1] > 1
     holds = {
         Need.TIME_CHANGED_KINGMAN: model.genealogy.is_time_changed_kingman,
+        Need.FIXED_TIME_SCALE: not model.demography.provides("with_mutation"),
         Need.REVERSIBLE: np.allclose(flows, flows.T, rtol=1e-9, atol=0),
         Need.UNKNOWN_PARAMETER: groups,
         Need.UNKNOWN_THETA: THETA in groups,
@@ -62,7 +63,8 @@ def _count_parameters(model: Model, groups: int) -> int:
 
 def _sweeps(model: Model, met: set[Need]) -> list[Proposal]:
     walks: list[Proposal] = [WalkAtFixedHeights(), WalkWithIntervals(), ScaleWithTheta()]
-    if Need.UNKNOWN_DEMOGRAPHY in met:
+    owned = {path for each in model.demography.default_proposals(model) for path in each.owns}
+    if any(group_of(each) == ANCESTRY and each.path not in owned for each in model.unknowns):
         walks = [WalkAtFixedHeights(steps=3), WalkAtFixedIntensities(steps=3), ScaleWithTheta()] * 2
     # Nodes box each other in, and without a prior on theta no sweep moves them all at once.
     walks += [] if Need.UNKNOWN_THETA in met else [GenealogyScale(weight=0.05)]

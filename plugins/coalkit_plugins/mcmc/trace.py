@@ -47,12 +47,12 @@ class Trace:
     def _halve_genealogies(self) -> None:
         self.spacing *= 2
         if self._stretches:
-            draws, parents, times = self._whole()
-            self._stretches = [Stretch(draws, parents[1::2], times[1::2])]
+            draws, parents, times, ages = self._whole()
+            self._stretches = [Stretch(draws, parents[1::2], times[1::2], ages)]
 
     def genealogies(self) -> tuple[Integers, Floats, Integers]:
         """Return the parents and times, with nodes renumbered by time, and the draw of each."""
-        _, parents, times = self._whole()
+        _, parents, times, _ = self._whole()
         order = times.argsort(axis=1, kind="stable")
         new_number = np.empty(order.shape, np.int32)
         np.put_along_axis(new_number, order, np.arange(order.shape[1]), axis=1)

@@ -11,6 +11,8 @@ from coalkit.kernels import NONE, ChainState, kernel
 class MutationPositions(Proposal):
     """Propose a uniform position for each mutation, between its site's others on the branch."""
 
+    handles_any_data = handles_unique_event = True
+
     def sweep(self, state: ChainState) -> None:
         k.update_rates(state)
         for index in range(state.num_mutated_branches):

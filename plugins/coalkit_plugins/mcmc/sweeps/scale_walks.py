@@ -25,6 +25,7 @@ class _Workspace(Record):
 @attrs.frozen(kw_only=True)
 class _ScaleWalk(Proposal):
     needs = frozenset({Need.TIME_CHANGED_KINGMAN, Need.UNKNOWN_SCALE})
+    handles_any_data = handles_unique_event = True
     workspace = _Workspace
 
     steps: int = setting(lower=1, upper=1000, default=2, help="Steps in each call.")
@@ -69,7 +70,7 @@ class WalkWithIntervals(_ScaleWalk):
     Intervals with many lineages follow theta, while those with few are held by their mutations.
     """
 
-    needs = frozenset({Need.TIME_CHANGED_KINGMAN, Need.UNKNOWN_THETA})
+    needs = frozenset({Need.TIME_CHANGED_KINGMAN, Need.UNKNOWN_THETA, Need.FIXED_TIME_SCALE})
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
         _find_typical_sizes(state, work)
@@ -88,7 +89,8 @@ class WalkWithIntervals(_ScaleWalk):
 class ScaleWithTheta(Proposal):
     """Multiply theta and every height by one factor, drawn from its law given the mutations."""
 
-    needs = frozenset({Need.UNKNOWN_THETA})
+    needs = frozenset({Need.UNKNOWN_THETA, Need.FIXED_TIME_SCALE})
+    handles_any_data = handles_unique_event = True
 
     def sweep(self, state: ChainState) -> None:
         if state.num_mutations == 0:
@@ -160,11 +162,11 @@ def _find_typical_sizes(state: ChainState, work: _Workspace) -> None:
 def _stretch_intervals(state: ChainState, work: _Workspace, old_clock_rate: float) -> float:
     """Divide each interval by the change in its rate of events, and return the log Jacobian."""
     old_foot = new_foot = log_jacobian = 0.0
-    jacobian = 1.0
+    jacobian, mutating = 1.0, state.root_rate if state.has_constant_rate else state.length
     for rank in range(state.num_joins):
         node = state.order[rank]
-        merging = (state.num_joins - rank) / (2 * work.typical_size[rank] * state.num_sites)
-        factor = (1 + merging / old_clock_rate) / (1 + merging / state.clock_rate)
+        merging = (state.num_joins - rank) / (2 * work.typical_size[rank])
+        factor = (mutating + merging / old_clock_rate) / (mutating + merging / state.clock_rate)
         new_foot += (state.height[node] - old_foot) * factor
         old_foot, state.height[node] = state.height[node], new_foot
         jacobian *= factor

@@ -30,10 +30,13 @@ class Shuffle(Proposal):
     """
 
     needs = frozenset({Need.TIME_CHANGED_KINGMAN})
+    handles_any_data = handles_unique_event = True
     workspace = _Workspace
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
         k.update_order(state)
+        # A unique event parts the types as a mutation does.
+        k.count_unique_event(state, 1)
         _find_types(state, work)
         for branch in range(state.num_nodes):
             if state.branch_count[branch]:
@@ -46,6 +49,7 @@ class Shuffle(Proposal):
                 _arrive(work, branch)
                 branch = work.next_arrival[branch]
             _join(state, work, state.order[rank])
+        k.count_unique_event(state, -1)
         state.rates_are_fresh = False
 
 
@@ -79,8 +83,11 @@ def _schedule_arrival(state: ChainState, work: _Workspace, branch: int) -> None:
         state.position[mutation] *= length
         highest = max(highest, state.position[mutation])
         mutation = state.next_mutation[mutation]
+    arrival = state.height[branch] + highest
+    if branch == state.carrier_node:
+        arrival = max(arrival, k.draw_unique_event_height(state))
     # Rounding must not lift the arrival past the present parent.
-    arrival = min(state.height[branch] + highest, state.height[state.parent[branch]])
+    arrival = min(arrival, state.height[state.parent[branch]])
     rank, width = 0, state.num_joins
     while width > 1:
         half = width // 2

@@ -38,6 +38,7 @@ class SubstitutionWalk(Proposal):
     """
 
     needs = frozenset({Need.VARYING_SITES})
+    handles_unique_event = True
     workspace = _Workspace
 
     steps: int = setting(lower=0, upper=1000, default=4, help="Steps in each call.")
