@@ -10,6 +10,7 @@ import numpy as np
 from coalkit.errors import SpecError
 from coalkit.interfaces.demography import Demography
 from coalkit.interfaces.genealogy import GenealogyGenerator
+from coalkit.interfaces.model_check import ModelCheck
 from coalkit.interfaces.mutation import MutationModel
 from coalkit.interfaces.prior import Prior
 from coalkit.parameters.fields import Domain, domain_of, setting
@@ -75,11 +76,17 @@ class Model:
     )
     units: Units | None = setting(default=None, help="Also give results in years and individuals.")
     unique_event: UniqueEvent | None = setting(default=None, help="A mutation to date.")
+    checks: tuple[ModelCheck, ...] | None = setting(
+        default=None, help="Checks of the fitted model."
+    )
 
     def __attrs_post_init__(self) -> None:
-        if not (self.derives_theta and isinstance(self.mutation, MutationModel)):
+        if not isinstance(self.mutation, MutationModel):
             return
-        for leaf in leaves(self.mutation, "mutation"):
+        # A history laid out in substitutions has a shape in coalescent time that follows θ.
+        if follow := getattr(self.demography, "with_mutation", None):
+            object.__setattr__(self, "demography", follow(self.mutation))
+        for leaf in leaves(self.mutation, "mutation") if self.derives_theta else ():
             default: Any = leaf.field.default
             if hasattr(default, "factory"):
                 default = default.factory(*[self.mutation] * default.takes_self)
