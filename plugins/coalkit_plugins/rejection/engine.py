@@ -1,0 +1,205 @@
+"""The engine that dates a common ancestor, or a mutation, from counts of segregating sites."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+import attrs
+import numpy as np
+
+from coalkit import (
+    TAVARE_2004,
+    Alignment,
+    Citation,
+    CoalkitError,
+    Execution,
+    InferenceEngine,
+    Model,
+    Result,
+    SiteCounts,
+    SpecError,
+    setting,
+)
+from coalkit_plugins.rejection.batch import region_thetas
+from coalkit_plugins.rejection.evidence import Evidence
+from coalkit_plugins.rejection.results import accepted_result, named_columns, weighted_result
+from coalkit_plugins.rejection.sampler import Sampler, TooRareError
+
+MAX_SAMPLE_SIZE = 1_000_000
+_MAX_WHOLE_POPULATION = 100_000
+
+
+@attrs.frozen(kw_only=True)
+class Rejection(InferenceEngine):
+    """Draw genealogies from the prior, and keep each with the chance that it gives the data.
+
+    The data are a sample size and a number of segregating sites, typed in or counted in a file,
+    and the carriers of a unique_event. The draws are independent.
+    """
+
+    citations = (
+        Citation(TAVARE_2004, "rejection sampling of ancestors and of the ages of mutations"),
+        Citation(
+            "Tavaré S, Balding DJ, Griffiths RC, Donnelly P (1997). Inferring coalescence times "
+            "from DNA sequence data. Genetics 145, 505–518.",
+            "conditioning on the number of segregating sites",
+        ),
+    )
+    assumes_one_genealogy = True
+    handles_derived = True
+    handles_unique_event = True
+
+    draws: int = setting(
+        lower=2, upper=10_000_000, default=10_000, help="How many to accept, or to weigh."
+    )
+    given: Literal["segregating_sites", "haplotypes"] = setting(
+        default="segregating_sites",
+        help="What to use of a file. haplotypes is all of it, and suits only very small samples.",
+    )
+    weighted: bool = setting(
+        default=False, help="Weigh every trial by its chance, in place of accepting some."
+    )
+    population: int | None = setting(
+        lower=2,
+        upper=1e15,
+        default=None,
+        help="Also date the ancestor of this many gene copies, of which the sample is part.",
+    )
+    max_trials: int | None = setting(
+        lower=1,
+        default=None,
+        help="Stop as soon as it is plain that more are needed. By default, a few minutes' worth.",
+    )
+
+    def refusal(self, model: Model, data: Any) -> str | None:
+        if not isinstance(data, Alignment | SiteCounts):
+            return (
+                "it needs sequences under data.path, or counts as in "
+                "`data: {sample_size: 38, segregating_sites: 0}`."
+            )
+        if data.sample_size > MAX_SAMPLE_SIZE:
+            return f"it takes at most {MAX_SAMPLE_SIZE:,} gene copies. Check the sample size."
+        if (self.population or data.sample_size) < data.sample_size:
+            return "the sample is larger than engine.population, which includes it. Raise that."
+        if reason := self._given_refusal(model, data):
+            return reason
+        try:
+            sampler = self._sampler(model, data)
+            return _mutation_refusal(sampler) or _genealogy_refusal(sampler)
+        except CoalkitError as error:
+            return str(error)
+
+    def _given_refusal(self, model: Model, data: Alignment | SiteCounts) -> str | None:
+        if self.given == "segregating_sites":
+            drops = getattr(model.mutation, "drop", "nothing") != "nothing"
+            return "it counts every segregating site. Remove mutation.drop." if drops else None
+        if not (isinstance(data, Alignment) and model.mutation.provides("gene_tree")):
+            return "haplotypes need a data file, and mutation: infinite_sites."
+        if model.unique_event or self.population:
+            return "given haplotypes, it dates only the sample's ancestor. Remove engine.given."
+        return None
+
+    def completed(self, model: Model, data: Any) -> Self:
+        if self.weighted or self.max_trials:
+            return self
+        return attrs.evolve(
+            self, max_trials=self._sampler(model, data).default_max_trials(self.draws)
+        )
+
+    def infer(self, model: Model, data: Any, execution: Execution) -> Result:
+        sampler = self._sampler(model, data)
+        if self.weighted:
+            # The last stream that a block could use is left for the resampling.
+            trials, rng = sampler.weigh(self.draws, execution), execution.rng(self.draws)
+            if not trials.draws.count:
+                raise SpecError(f"no trial could give the data. {_mismatch(sampler)}", "engine")
+            return weighted_result(sampler, trials, self.draws, rng)
+        try:
+            accepted, num_trials = sampler.accept(self.draws, self.max_trials or 0, execution)
+        except TooRareError as error:
+            raise SpecError(" ".join(self._too_rare(sampler, error)), "engine") from None
+        return accepted_result(sampler, accepted, self.draws, num_trials)
+
+    def _sampler(self, model: Model, data: Alignment | SiteCounts) -> Sampler:
+        mutation: Any = model.mutation
+        if self.given == "haplotypes":
+            evidence = Evidence.of_gene_tree(mutation.gene_tree(data), data.length)
+        else:
+            evidence = Evidence.of(model, data)
+        return Sampler(
+            model=model, evidence=evidence, length=data.length, population=self.population or 0
+        )
+
+    def _too_rare(self, sampler: Sampler, error: TooRareError) -> Iterator[str]:
+        count, num_trials = error.num_accepted, error.num_trials
+        yield (
+            f"{count:,} of the first {num_trials:,} trials were accepted, which is too few to "
+            f"reach {self.draws:,} draws in {error.max_trials:,}."
+        )
+        yield _mismatch(sampler)
+        if count >= 10:
+            safe_rate = count / num_trials / 2
+            yield (
+                f"If the model is right, set engine.draws to {error.max_trials * safe_rate:.0f}, "
+                f"or engine.max_trials to {self.draws / safe_rate:.1e}."
+            )
+        yield "The mcmc engine does not need the data to be likely under the priors."
+
+
+def _mutation_refusal(sampler: Sampler) -> str | None:
+    mutation, evidence = sampler.model.mutation, sampler.evidence
+    if evidence.has_counts:
+        if not (mutation.provides("gene_tree") or mutation.provides("region_thetas")):
+            return "it counts one mutation for each segregating site. Set mutation: infinite_sites."
+        if any(theta is None for theta in sampler.probe.thetas()):
+            return "θ is known only for one site. Give the number of sites as data.length."
+        if evidence.num_sites and not np.any(sampler.probe.thetas()):
+            return "with θ = 0 no site could vary. Give mutation.theta a value above 0."
+    # Units that cannot be met are refused here, before any work.
+    named_columns(sampler, sampler.probe.draws, {})
+    return None
+
+
+def _genealogy_refusal(sampler: Sampler) -> str | None:
+    evidence, model = sampler.evidence, sampler.probe.first_model
+    is_theta_uncertain = sampler.probe.varying("mutation")
+    if is_theta_uncertain and sampler.model.demography.provides("with_mutation"):
+        return "this demography follows θ, so it needs a number there. Give one, or use mcmc."
+    if reason := model.genealogy.refusal(evidence.sample_size, model.demography):
+        return reason
+    if sampler.uses_times_alone:
+        return None
+    if sampler.population > _MAX_WHOLE_POPULATION:
+        return (
+            "this generator must draw the whole population's genealogy. Lower engine.population "
+            f"to {_MAX_WHOLE_POPULATION:,} or less."
+        )
+    needs_one_tree = evidence.num_carriers or sampler.population or len(evidence.shares) > 1
+    if (needs_one_tree or evidence.gene_tree) and sampler.probe_genealogy.intervals is not None:
+        return (
+            "regions, haplotypes, a unique event and a population's ancestor each need one "
+            "genealogy for the whole locus. Remove them, or the recombination."
+        )
+    return None
+
+
+def _mismatch(sampler: Sampler) -> str:
+    """Return the sentences that set the data beside what the model expects."""
+    evidence = sampler.evidence
+    blind = attrs.evolve(sampler, evidence=Evidence(sample_size=evidence.sample_size), population=0)
+    rng = np.random.default_rng(0)
+    prior = blind.block(rng, min(blind.block_size, 4_000))
+    advice = "Check the number of carriers, and the event's rate." * bool(evidence.num_carriers)
+    if evidence.gene_tree:
+        return "Few genealogies give these very haplotypes. Use the importance engine."
+    if not evidence.sites:
+        return advice + " Check θ against the carriers' segregating sites." * evidence.has_counts
+    theta = sum(
+        np.multiply(*x) for x in zip(region_thetas(prior.draws), evidence.shares, strict=True)
+    )
+    means = np.fmin(theta * prior.values["total_length"] / 2, 1e15)
+    low, high = np.quantile(rng.poisson(means), [0.025, 0.975])
+    return (
+        f"The data have {evidence.num_sites:,} segregating sites, and the model expects {low:,.0f} "
+        f"to {high:,.0f}. Check θ, or N and μ: a prior should cover the value that the data "
+        f"suggest, without being far wider. {advice}"
+    ).strip()

@@ -1,0 +1,150 @@
+"""From accepted or weighted trials to a result."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from coalkit import QUANTILES, Citation, Estimate, Floats, ModelDraws, Result, Table
+from coalkit_plugins.rejection.batch import region_thetas
+from coalkit_plugins.rejection.sampler import Accepted, Sampler
+
+_TIMES = ("age", "carrier_tmrca", "tmrca", "population_tmrca")
+_LEAST_EFFECTIVE_DRAWS = 100
+_RUNNING_BOUND = Citation(
+    "Caffo BS, Booth JG, Davison AC (2002). Empirical supremum rejection sampling. "
+    "Biometrika 89, 745–754.",
+    "rejection against the largest weight seen",
+)
+
+
+def accepted_result(
+    sampler: Sampler, accepted: Accepted, num_draws: int, num_trials: int
+) -> Result:
+    """Return the result of the first `num_draws` trials that were accepted."""
+    rate, kept = accepted.draws.count / num_trials, accepted.take(np.arange(num_draws))
+    columns = named_columns(sampler, kept.draws, kept.values)
+    return attrs.evolve(
+        _result(sampler, num_trials, rate, math.sqrt(rate * (1 - rate) / num_trials)),
+        draws={name: values[None] for name, values in columns.items()},
+        estimates={name: _estimate(values) for name, values in columns.items()},
+        verdict=f"The {num_draws:,} draws are independent. {rate:.3g} of the trials were accepted.",
+        citations=() if sampler.is_bounded else (_RUNNING_BOUND,),
+    )
+
+
+def weighted_result(
+    sampler: Sampler, trials: Accepted, num_trials: int, rng: np.random.Generator
+) -> Result:
+    """Return the ratio estimates (7.5.1), with as many resampled draws as the weights are worth."""
+    largest = trials.log_weights.max()
+    weights = np.exp(trials.log_weights - largest)
+    shares, mean_weight = weights / weights.sum(), math.exp(largest) * weights.sum() / num_trials
+    ess, columns = 1 / (shares @ shares), named_columns(sampler, trials.draws, trials.values)
+    rows = rng.choice(len(shares), math.ceil(ess), p=shares)
+    error = mean_weight * math.sqrt(max(1 / ess - 1 / num_trials, 0))
+    result = _result(sampler, num_trials, mean_weight, error)
+    verdict = f"The {num_trials:,} weighted trials are worth {ess:,.0f} independent draws."
+    is_enough = ess >= _LEAST_EFFECTIVE_DRAWS
+    shortfall = (
+        f"{verdict} That is too few to trust: raise engine.draws, or check θ and the priors."
+    )
+    return attrs.evolve(
+        result,
+        draws={name: values[None, rows] for name, values in columns.items()},
+        estimates={name: _estimate(values, shares) for name, values in columns.items()},
+        converged=is_enough,
+        verdict=verdict,
+        warnings=result.warnings + (shortfall,) * (not is_enough),
+    )
+
+
+def named_columns(sampler: Sampler, draws: ModelDraws, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the draws of the times, the parameters that bear on them, and the times in years."""
+    times = {name: values[name] for name in _TIMES if name in values}
+    has_regions = sampler.model.mutation.provides("region_thetas")
+    columns = draws.columns(times, theta=sum(region_thetas(draws)) if has_regions else None)
+    if not (sampler.evidence.has_counts or _scales_by_theta(sampler)):
+        own = (x for x in sampler.model.unknowns if x.path.startswith("mutation."))
+        idle = {"theta", "theta_per_site", *(name for x in own for name in x.element_names)}
+        columns = {name: each for name, each in columns.items() if name not in idle}
+    return times | dict(values) | columns
+
+
+def _scales_by_theta(sampler: Sampler) -> bool:
+    units = sampler.model.units
+    return units is not None and units.population_size is None
+
+
+def _result(sampler: Sampler, num_trials: int, rate: float, error: float) -> Result:
+    """Return what does not depend on whether the trials were accepted or weighed."""
+    evidence, tree = sampler.evidence, sampler.evidence.gene_tree
+    row: dict[str, Any] = {"trials": num_trials}
+    if sampler.is_bounded:
+        row |= {"acceptance_rate": rate}
+    if evidence.sites and not evidence.num_carriers and rate > 0:
+        log_peak = sum(k * math.log(k) - k - math.lgamma(k + 1) for k in evidence.sites if k)
+        row |= {"log_probability": math.log(rate) + log_peak, "se": error / rate}
+    table = Table(
+        title="The trials",
+        columns=tuple(row),
+        rows=[tuple(row.values())],
+        caption="log_probability is that of the data under the model, with its standard error."
+        * ("se" in row),
+    )
+    statistics = {"sample_size": evidence.sample_size}
+    statistics |= {"segregating_sites": evidence.num_sites} if evidence.sites else {}
+    return Result(
+        statistics=statistics,
+        tables={"trials": table},
+        notes=(*(tree.notes if tree else ()), _conditions(sampler)),
+        warnings=(*(tree.warnings if tree else ()), *_warnings(sampler)),
+    )
+
+
+def _conditions(sampler: Sampler) -> str:
+    evidence = sampler.evidence
+    facts = [f"a sample of {evidence.sample_size:,} gene copies"]
+    if evidence.num_carriers:
+        facts.append(f"a unique mutation in {evidence.num_carriers:,} of them")
+    if evidence.carrier_sites:
+        facts.append(f"{_listed(evidence.carrier_sites)} sites that vary among its carriers")
+    if evidence.sites:
+        kind = "other" if evidence.carrier_sites else "segregating"
+        facts.append(f"{_listed(evidence.sites)} {kind} sites")
+    if evidence.gene_tree:
+        facts.append("their gene tree")
+    return f"The draws are conditioned on {', and '.join(facts)}, and on nothing else."
+
+
+def _listed(counts: tuple[int, ...]) -> str:
+    return " + ".join(f"{count:,}" for count in counts)
+
+
+def _warnings(sampler: Sampler) -> Iterator[str]:
+    is_uncertain = any(each.path.startswith("mutation.") for each in sampler.model.unknowns)
+    if is_uncertain and _scales_by_theta(sampler) and not sampler.evidence.has_counts:
+        yield (
+            "No sites were counted, so N and the years rest on the prior of θ alone. Give "
+            "units.population_size, or the segregating sites."
+        )
+
+
+def _estimate(values: Any, shares: Floats | None = None) -> Estimate:
+    """Return the summary of independent draws, which may have weights that sum to 1."""
+    if shares is None:
+        quantiles = np.quantile(np.sort(values), QUANTILES)
+        shares = np.full(len(values), 1 / len(values))
+    else:
+        quantiles = np.quantile(values, QUANTILES, weights=shares, method="inverted_cdf")
+    mean = float(np.einsum("i,i", shares, values))
+    squares = shares * (values - mean) ** 2
+    return Estimate(
+        mean=mean,
+        sd=math.sqrt(squares.sum()),
+        mcse=math.sqrt(np.einsum("i,i", shares, squares)),
+        quantiles=dict(zip(QUANTILES, quantiles.astype(float).tolist(), strict=True)),
+        ess=round(1 / float(np.einsum("i,i", shares, shares)), 1),
+    )
