@@ -15,14 +15,14 @@ def speed_table(
     runs = [*beasts, coalkit] if coalkit else beasts
     header = ["ESS per CPU second", *(run.program for run in runs)]
     rows = {
-        name: [_number(run.ess_per_cpu_second(name)) for run in runs] for name in runs[0].estimates
+        name: [number(run.ess_per_cpu_second(name)) for run in runs] for name in runs[0].estimates
     }
     if beasts and coalkit:
         header += ["times BEAST", "floor", "met"]
         for name, row in rows.items():
             best = max(beast.ess_per_cpu_second(name) for beast in beasts)
             row += _ratio_cells(coalkit.ess_per_cpu_second(name) / best, floors.get(name))
-    return _markdown(header, rows)
+    return markdown(header, rows)
 
 
 def means_table(beasts: Sequence[Performance], coalkit: Performance | None) -> str:
@@ -35,7 +35,7 @@ def means_table(beasts: Sequence[Performance], coalkit: Performance | None) -> s
             header.append(f"z against {beast.program}")
             for name, row in rows.items():
                 row.append(f"{z_score(coalkit.estimates[name], beast.estimates[name]):+.1f}")
-    return _markdown(header, rows)
+    return markdown(header, rows)
 
 
 def cost_table(runs: Sequence[Performance]) -> str:
@@ -52,24 +52,24 @@ def cost_table(runs: Sequence[Performance]) -> str:
         ]
         for run in runs
     }
-    return _markdown(header, rows)
+    return markdown(header, rows)
 
 
 def _ratio_cells(ratio: float, floor: float | None) -> list[str]:
     if floor is None:
-        return [_number(ratio), ABSENT, ABSENT]
-    return [_number(ratio), f"{floor:g}", "yes" if ratio >= floor else "**no**"]
+        return [number(ratio), ABSENT, ABSENT]
+    return [number(ratio), f"{floor:g}", "yes" if ratio >= floor else "**no**"]
 
 
 def _mean_cell(run: Performance, name: str) -> str:
     return f"{run.estimates[name].mean:.6g} ± {run.estimates[name].mcse:.2g}"
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _markdown(header: list[str], rows: Mapping[str, list[str]]) -> str:
+def markdown(header: list[str], rows: Mapping[str, list[str]]) -> str:
     """Pad the cells, so that the table reads well in a terminal too."""
     lines = [header, *([label, *cells] for label, cells in rows.items())]
     first, *others = (max(3, *map(len, column)) for column in zip(*lines, strict=True))

@@ -6,6 +6,7 @@ from .data.alignment import Alphabet as Alphabet
 from .data.alignment import count_states as count_states
 from .data.branches import Branches as Branches
 from .data.events import MutationEvents as MutationEvents
+from .data.events import check_event_count as check_event_count
 from .data.gene_copies import Alleles as Alleles
 from .data.gene_copies import Collection as Collection
 from .data.gene_copies import GeneCopies as GeneCopies
@@ -13,12 +14,15 @@ from .data.gene_tree import GeneTree as GeneTree
 from .data.gene_tree_sites import gene_tree_of as gene_tree_of
 from .data.genealogy import Genealogies as Genealogies
 from .data.genealogy import Genealogy as Genealogy
+from .data.listed import SamplesInTurn as SamplesInTurn
+from .data.listed import stack_rows as stack_rows
 from .data.mutated import MutatedGenealogies as MutatedGenealogies
 from .data.observed import Observed as Observed
 from .data.observed import ObservedSequences as ObservedSequences
 from .data.observed import observe as observe
 from .data.pairs import pairwise_differences as pairwise_differences
 from .data.pairs import shared_flags as shared_flags
+from .data.replicate import Replicate as Replicate
 from .data.samples import InapplicableError as InapplicableError
 from .data.samples import Samples as Samples
 from .data.samples import UndefinedError as UndefinedError
@@ -35,6 +39,9 @@ from .execution.measuring import Measurement as Measurement
 from .execution.measuring import installed_statistics as installed_statistics
 from .execution.measuring import measure as measure
 from .execution.measuring import named_statistics as named_statistics
+from .execution.simulation import MAX_SAMPLE_SIZE as MAX_SAMPLE_SIZE
+from .execution.simulation import Simulation as Simulation
+from .execution.simulation import simulate as simulate
 from .execution.varying import at_draws as at_draws
 from .execution.varying import draw_at as draw_at
 from .formats.file import DataFile as DataFile
@@ -48,6 +55,7 @@ from .interfaces.component import Citation as Citation
 from .interfaces.component import Component as Component
 from .interfaces.demography import Demography as Demography
 from .interfaces.engine import InferenceEngine as InferenceEngine
+from .interfaces.exporter import Exporter as Exporter
 from .interfaces.genealogy import GenealogyGenerator as GenealogyGenerator
 from .interfaces.mutation import MutationModel as MutationModel
 from .interfaces.mutation import PoissonMutations as PoissonMutations
@@ -88,10 +96,12 @@ from .results.clades import Clades as Clades
 from .results.diagnostics import QUANTILES as QUANTILES
 from .results.diagnostics import Estimate as Estimate
 from .results.diagnostics import estimate_all as estimate_all
+from .results.newick import newick as newick
 from .results.result import Figure as Figure
 from .results.result import GenealogyDraws as GenealogyDraws
 from .results.result import Result as Result
 from .results.result import Table as Table
+from .results.text import inert as inert
 from .spec.spec import Spec as Spec
 from .spec.spec import run as run
 from .typing import Floats as Floats

@@ -135,6 +135,12 @@ class Alignment(GeneCopies):
         """How many rows hold each state: a row for each column, and a column for each state."""
         return count_states(self.codes, len(self.alphabet.states))
 
+    def sequences(self) -> dict[str, str]:
+        """Return the symbols of each row, by its name."""
+        symbols, width = "".join(self.alphabet.symbols).encode().ljust(256), self.num_columns
+        text = self.codes.tobytes().translate(symbols).decode()
+        return {name: text[row * width : (row + 1) * width] for row, name in enumerate(self.names)}
+
     def state_counts(self) -> NDArray[np.int64]:
         """Return how often each state appears, leaving out missing and ambiguous codes."""
         counts: NDArray[np.int64] = self.column_counts.sum(axis=0)
@@ -143,6 +149,11 @@ class Alignment(GeneCopies):
     def _own_rows(self, rows: Integers) -> dict[str, Any]:
         dates = self.sampling_dates and tuple(self.sampling_dates[row] for row in rows)
         return {"codes": self.codes[rows], "sampling_dates": dates}
+
+
+def sites_before(places: Floats, length: int) -> Integers:
+    """Return how many of `length` evenly spaced sites lie before each place on the locus (0, 1)."""
+    return np.ceil(places * length - 0.5).astype(np.int64)
 
 
 def check_size(sample_size: int, num_sites: int) -> None:

@@ -159,6 +159,20 @@ class Genealogies:
             edge_offsets=np.array([0, len(genealogy.child)]),
         )
 
+    def take(self, indices: Integers) -> Self:
+        """Return the batch of these genealogies alone."""
+        nodes, node_offsets = _stretches(self.node_offsets, indices)
+        edges, edge_offsets = _stretches(self.edge_offsets, indices)
+        return attrs.evolve(
+            self,
+            times=self.times[nodes],
+            child=self.child[edges],
+            parent=self.parent[edges],
+            node_offsets=node_offsets,
+            edge_offsets=edge_offsets,
+            intervals=None if self.intervals is None else self.intervals[edges],
+        )
+
     def __len__(self) -> int:
         return len(self.node_offsets) - 1
 
@@ -175,3 +189,10 @@ class Genealogies:
 
     def __iter__(self) -> Iterator[Genealogy]:
         return (self[index] for index in range(len(self)))
+
+
+def _stretches(offsets: Integers, indices: Integers) -> tuple[Integers, Integers]:
+    """Return the places that these genealogies own, and their offsets once they are joined."""
+    sizes = np.diff(offsets)[indices]
+    joined = np.concatenate([[0], sizes.cumsum()])
+    return np.arange(joined[-1]) + (offsets[indices] - joined[:-1]).repeat(sizes), joined

@@ -106,19 +106,23 @@ class MutatedGenealogies(Samples):
         _count_pairs(*self._edges, self.sample_size, depths, scratch, pairs)
         return pairs / (self.sample_size * (self.sample_size - 1) / 2)
 
+    def sites(self, index: int) -> tuple[Floats, Integers]:
+        child, _, offsets, mutations = self._edges
+        own = slice(offsets[index], offsets[index + 1])
+        stream = np.random.PCG64(self._seed).advance(int(self.segregating_sites[:index].sum()))
+        positions = np.random.Generator(stream).random(self.segregating_sites[index])
+        order = positions.argsort()
+        return positions[order], child[own].repeat(mutations[own])[order]
+
     def alignments(self) -> Iterator[Alignment]:
         check_size(self.sample_size, int(self.segregating_sites.max()))
-        rng, names = np.random.default_rng(self._seed), numbered_names(self.sample_size)
-        child, parent, offsets, mutations = self._edges
+        rng = np.random.Generator(np.random.PCG64(self._seed))
+        edges, size, names = self._edges, self.sample_size, numbered_names(self.sample_size)
         for index, num_sites in enumerate(self.segregating_sites.tolist()):
-            own, positions = (
-                slice(offsets[index], offsets[index + 1]),
-                np.sort(rng.random(num_sites)),
-            )
-            edges = child[own], parent[own], mutations[own]
+            codes, positions = _haplotypes(*edges, index, rng.random(num_sites), size)
             yield Alignment(
                 names=names,
-                codes=_haplotypes(*edges, rng.permutation(num_sites), self.sample_size),
+                codes=codes,
                 length=self._length and max(self._length, num_sites),
                 alphabet=BINARY,
                 positions=positions,
@@ -216,19 +220,29 @@ def _count_singletons(
 
 @compiled
 def _haplotypes(
-    child: Integers, parent: Integers, mutations: Integers, columns: Integers, sample_size: int
-) -> Codes:
-    """Return one genealogy's sequences. Its mutations take the `columns` in turn."""
-    codes, used = np.zeros((sample_size, len(columns)), np.uint8), 0
+    child: Integers,
+    parent: Integers,
+    offsets: Integers,
+    mutations: Integers,
+    index: int,
+    positions: Floats,
+    sample_size: int,
+) -> tuple[Codes, Floats]:
+    """Return one sample's sequences, and its sorted `positions`, which are in edge order."""
+    own, order = slice(offsets[index], offsets[index + 1]), np.argsort(positions)
+    child, parent, mutations = child[own], parent[own], mutations[own]
+    columns, unused = np.empty_like(order), len(order)
+    columns[order] = np.arange(len(order))
+    codes = np.zeros((sample_size, len(columns)), np.uint8)
     rows = tip_rows(child, parent, sample_size, len(child) + 1)
     for edge in range(len(child) - 1, -1, -1):
+        unused -= mutations[edge]
         if rows[child[edge]] < 0:
             continue
         inherit(codes, rows[parent[edge]], rows[child[edge]], 0, len(columns))
-        for _ in range(mutations[edge]):
-            codes[rows[child[edge]], columns[used]] = 1
-            used += 1
-    return codes
+        for site in range(unused, unused + mutations[edge]):
+            codes[rows[child[edge]], columns[site]] = 1
+    return codes, positions[order]
 
 
 @compiled

@@ -95,7 +95,7 @@ class Samples:
         _lacks("haplotypes")
 
     @property
-    def allele_frequencies(self) -> Integers:
+    def allele_copies(self) -> Integers:
         """The copies of each of a fixed set of alleles, in the mutation model's order."""
         _lacks("a mutation model with a fixed set of alleles")
 
@@ -117,6 +117,10 @@ class Samples:
     def alignments(self) -> Iterator[Alignment]:
         """Yield the haplotypes of each sample, for what the other properties cannot tell."""
         _lacks("sequences")
+
+    def sites(self, index: int) -> tuple[Floats, Integers]:
+        """Return the rising positions of one sample's mutations, and the node below each."""
+        _lacks("infinite sites on a simulated genealogy")
 
     def gene_copies(self) -> Iterator[GeneCopies]:
         """Yield each sample as a reader would give it: an alignment, or a set of alleles."""

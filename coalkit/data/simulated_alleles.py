@@ -25,9 +25,9 @@ class SimulatedAlleles(Samples):
         return _run_lengths(np.sort(self.alleles, axis=1))
 
     @property
-    def allele_frequencies(self) -> Integers:
+    def allele_copies(self) -> Integers:
         if not self.allele_names:
-            return super().allele_frequencies
+            return super().allele_copies
         width = len(self.allele_names)
         cells = self.alleles + width * np.arange(self.count)[:, None]
         return np.bincount(cells.ravel(), minlength=self.count * width).reshape(-1, width)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import attrs
 import numpy as np
 
-from coalkit.data.alignment import Alphabet, Codes, check_size
+from coalkit.data.alignment import Alphabet, Codes, check_size, sites_before
 from coalkit.data.branches import Branches, inherit, tip_rows
 from coalkit.data.events import MutationEvents
 from coalkit.data.genealogy import Genealogies
@@ -79,7 +79,7 @@ class SiteProcess:
         length = len(self.site_weights)
         check_size(graphs.sample_size, length)
         marginals, owners, intervals = marginal_batch(graphs)
-        ends = np.ceil(intervals * length - 0.5).astype(np.int64)
+        ends = sites_before(intervals, length)
         shares = np.diff(_running_shares(self.site_weights)[ends])[:, 0]
         events = MutationEvents.at_rate(marginals, rate * shares, rng)
         return self._evolved(graphs, events, np.column_stack([owners, ends]), rng)

@@ -3,8 +3,9 @@
 import numbers
 import os
 import secrets
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 import attrs
@@ -14,6 +15,7 @@ from coalkit.errors import SpecError
 
 Block = TypeVar("Block")
 Outcome = TypeVar("Outcome")
+_BLOCKS_AHEAD = 8
 
 
 class Progress:
@@ -66,10 +68,22 @@ class Execution:
 
     def map(self, work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> list[Outcome]:
         """Return the outcome of each block, in order. Threads help if `work` releases the GIL."""
+        return list(self.stream(work, blocks))
+
+    def stream(
+        self, work: Callable[[Block], Outcome], blocks: Iterable[Block]
+    ) -> Iterator[Outcome]:
+        """Yield the outcome of each block, in order. Only a few are held or begun ahead of need."""
         if self.workers == 1:
-            return [work(block) for block in blocks]
-        pool = ThreadPoolExecutor(self.workers)
+            yield from map(work, blocks)
+            return
+        pool, begun = ThreadPoolExecutor(self.workers), deque[Future[Outcome]]()
         try:
-            return list(pool.map(work, blocks))
+            for block in blocks:
+                begun.append(pool.submit(work, block))
+                if len(begun) > _BLOCKS_AHEAD * self.workers:
+                    yield begun.popleft().result()
+            while begun:
+                yield begun.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)

@@ -8,6 +8,7 @@ import attrs
 
 from coalkit.data.observed import Observed, observe
 from coalkit.data.samples import InapplicableError, UndefinedError
+from coalkit.errors import SpecError
 from coalkit.interfaces.statistic import Statistic
 from coalkit.registry import installed
 
@@ -40,7 +41,13 @@ def named_statistics(statistics: Iterable[str | Statistic]) -> dict[str, Statist
     """Return statistics by their registered names. Each may be given as its name."""
     classes: Any = installed()
     built = [classes.look_up(Statistic.kind, x)() if isinstance(x, str) else x for x in statistics]
-    return {installed().name_of(type(each)).rpartition(".")[2]: each for each in built}
+    named: dict[str, Statistic] = {}
+    for each in built:
+        name = each.name_in_results(installed().name_of(type(each)).rpartition(".")[2])
+        if named.setdefault(name, each) != each:
+            problem = f"{name} is listed twice, with different settings. Use a run for each."
+            raise SpecError(problem, "statistics")
+    return named
 
 
 def measure(

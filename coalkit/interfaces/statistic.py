@@ -53,6 +53,7 @@ class Statistic(Component):
     is_curve: ClassVar[bool] = False
     #: What a curve counts from: 1 copy in a spectrum, but 0 differences between a pair.
     first_index: ClassVar[int] = 1
+    index_label: ClassVar[str] = "index"
     min_sample_size: ClassVar[int] = 2
     #: Whether pairwise deletion may hand it sites at which some sequences are missing.
     tolerates_missing: ClassVar[bool] = False
@@ -62,6 +63,20 @@ class Statistic(Component):
     undefined_reason: ClassVar[str] = "no site varies"
     #: Gives it a P value, whose name is its own with _p added.
     test: ClassVar[Significance | None] = None
+    #: The parameter that it estimates, if any. Simulations then give its error.
+    estimates: ClassVar[str] = ""
+
+    def name_in_results(self, registered_name: str) -> str:
+        """Return its name. One with settings can add them, so that a run may hold several."""
+        return registered_name
+
+    @optional
+    def axis(self, width: int) -> tuple[str, NDArray[Any]]:
+        """Return what a curve of `width` points is plotted against, and its value at each.
+
+        A curve that gives this is reported as a whole, and not point by point.
+        """
+        return self.index_label, self.first_index + np.arange(width)
 
     @abc.abstractmethod
     def compute(self, samples: Samples) -> NDArray[Any]:

@@ -14,6 +14,7 @@ from coalkit.typing import Floats, Integers
 
 _TRACE_POINTS = 1600
 _HISTOGRAM_DRAWS = 10_000
+_INDEPENDENT_DRAWS, _MOST_BARS = 1_000_000, 100
 _PRIOR_DRAWS = 20_000
 # The axis shows the prior for at most this many widths of the posterior on either side.
 _MAX_WIDTHS = 4
@@ -29,6 +30,27 @@ def trace_plot(draws: Floats | Integers) -> str:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(tick_text)
+    return image_of(axes.figure)
+
+
+def histogram(draws: Floats | Integers) -> str:
+    """Return the image of the law of independent draws. A few values each get a bar."""
+    values = draws[np.isfinite(draws)][:_INDEPENDENT_DRAWS]
+    axes = new_axes((3.3, 1.6), (0.2, 0.24, 0.2, 0.06))
+    lower, upper = np.quantile(values, [0.0005, 0.9995], method="nearest")
+    distinct, counts = np.unique(values[(lower <= values) & (values <= upper)], return_counts=True)
+    if len(distinct) <= _MOST_BARS:
+        axes.vlines(distinct, 0, counts, color=ACCENT, linewidth=min(6, 120 / len(distinct)))
+        axes.set_ylim(0)
+    else:
+        step = math.ceil((upper - lower) / 40) if draws.dtype.kind in "iu" else None
+        edges = (
+            np.arange(lower - 0.5, upper + step, step) if step else np.linspace(lower, upper, 41)
+        )
+        axes.stairs(*np.histogram(values, edges), fill=True, color=ACCENT, alpha=0.8)
+    axes.set_yticks([])
+    axes.spines["left"].set_visible(False)
+    _label_values(axes, is_log=False)
     return image_of(axes.figure)
 
 

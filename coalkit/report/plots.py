@@ -1,6 +1,7 @@
 """Choose the plots that a result calls for, and draw them."""
 
 import functools
+import itertools
 import logging
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from coalkit.report.record import prior_text
 from coalkit.results.result import Figure, Result
 from coalkit.results.summary_genealogy import SummaryGenealogy
 from coalkit.results.time_scale import TimeScale
+from coalkit.typing import Floats, Integers
 
 MAX_TRACES = 30
 
@@ -24,17 +26,30 @@ class Plot(NamedTuple):
 
 def priors(result: Result) -> Iterator[Plot]:
     """Yield the prior against the posterior for each number that was inferred."""
-    for unknown in result.provenance.model.unknowns if result.provenance else ():
+    has_data = result.provenance and result.provenance.data is not None
+    for unknown in result.provenance.model.unknowns if result.provenance and has_data else ():
         for element, name in enumerate(unknown.element_names):
             if name in result.draws and np.isfinite(result.draws[name]).all():
                 image = draw_plots.prior_plot(result.draws[name], unknown.prior, element)
                 yield Plot(name, image, prior_text(unknown.prior))
 
 
+def are_independent(result: Result) -> bool:
+    """Return whether the draws come from no chain, so that their order means nothing."""
+    is_one_row = all(len(draws) == 1 for draws in result.draws.values())
+    return is_one_row and all(each.r_hat is None for each in result.estimates.values())
+
+
 def traces(result: Result) -> list[Plot]:
-    """Return the traces of the first MAX_TRACES quantities that vary."""
-    varying = [name for name, draws in result.draws.items() if draws.min() != draws.max()]
-    return [Plot(name, draw_plots.trace_plot(result.draws[name])) for name in varying[:MAX_TRACES]]
+    """Return the traces, or the histograms, of the first MAX_TRACES quantities that vary."""
+    draw = draw_plots.histogram if are_independent(result) else draw_plots.trace_plot
+    varying = (name for name, draws in result.draws.items() if _varies(draws))
+    return [Plot(name, draw(result.draws[name])) for name in itertools.islice(varying, MAX_TRACES)]
+
+
+def _varies(draws: Floats | Integers) -> bool:
+    defined = draws[np.isfinite(draws)]
+    return bool(defined.size and defined.min() != defined.max())
 
 
 def genealogy(result: Result, summary: SummaryGenealogy) -> list[str]:

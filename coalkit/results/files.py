@@ -29,6 +29,8 @@ def _write_files(result: Result, folder: Path) -> None:
         write_netcdf(result.draws, folder / "draws.nc")
     for stem, table in zip(file_stems(list(result.tables)), result.tables.values(), strict=True):
         write_table(table, folder / f"table-{stem}.tsv")
+    for export in result.exports:
+        export(folder)
     if result.methods:
         references = sorted({citation.reference for citation in result.citations})
         _write_text(folder / "methods.txt", "\n\n".join([result.methods, *references]) + "\n")

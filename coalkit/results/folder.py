@@ -17,7 +17,7 @@ from coalkit.errors import CoalkitError
 SUMMARY = "summary.json"
 _RESULT_FILE = re.compile(
     r"report\.html|methods\.txt|spec\.yaml|summary\.json|draws\.nc|trace-\d+\.tsv|table-.+\.tsv"
-    r"|genealogies\.nex|summary-genealogy\.nex",
+    r"|genealogies\.nex|summary-genealogy\.nex|export(-\d+)?\.[a-z\d]+",
     re.IGNORECASE,
 )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from coalkit.results.binary_batch import BinaryBatch
+from coalkit.results.newick import newick
 from coalkit.results.result import GenealogyDraws
 from coalkit.results.summary_genealogy import SummaryGenealogy
 from coalkit.results.text import printable
@@ -45,13 +46,9 @@ def _sampled_trees(
 
 def _newick(children: Integers, times: Floats, notes: Sequence[str]) -> str:
     """Return a genealogy whose tips are numbered from 1, with a note on each coalescence."""
-    sample_size = len(children) + 1
-    lengths = times[sample_size:, None] - times[children]
-    texts = {tip: str(tip + 1) for tip in range(sample_size)}
-    rows = zip(*children.T.tolist(), *lengths.T.tolist(), notes, strict=True)
-    for node, (left, right, to_left, to_right, note) in enumerate(rows, start=sample_size):
-        texts[node] = f"({texts.pop(left)}:{to_left:.8g},{texts.pop(right)}:{to_right:.8g}){note}"
-    return texts[len(times) - 1]
+    nodes = np.arange(len(children) + 1, len(times))
+    by_node = dict(zip(nodes.tolist(), notes, strict=True))
+    return newick(nodes[0], children.ravel(), nodes.repeat(2), times, by_node)[0]
 
 
 def _nexus(names: Sequence[str], scale: TimeScale, trees: Iterable[tuple[str, str]]) -> str:
@@ -69,7 +66,7 @@ def _nexus(names: Sequence[str], scale: TimeScale, trees: Iterable[tuple[str, st
         "\tTranslate",
         ",\n".join(f"\t\t{number} {label}" for number, label in enumerate(labels, start=1)),
         "\t\t;",
-        *(f"tree {name} = [&R] {newick};" for name, newick in trees),
+        *(f"tree {name} = [&R] {text};" for name, text in trees),
         "End;\n",
     ]
     return "\n".join(lines)

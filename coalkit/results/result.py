@@ -75,6 +75,8 @@ class Result:
     genealogies: GenealogyDraws | None = attrs.field(default=None, repr=False)
     tables: Mapping[str, Table] = attrs.field(factory=dict, repr=False)
     figures: Mapping[str, Figure] = attrs.field(factory=dict, repr=False)
+    #: Each writes, in the folder that it is given, files named export.SUFFIX or export-N.SUFFIX.
+    exports: tuple[Callable[[Path], None], ...] = attrs.field(default=(), repr=False)
     parts: Mapping[str, "Result"] = attrs.field(factory=dict)
     converged: bool = True
     #: A sentence or two on how convergence was judged, and what was found.

@@ -1,6 +1,7 @@
 """What a spec may write for each type of field: how to build it, and its JSON Schema."""
 
 import abc
+import functools
 import inspect
 import math
 import numbers
@@ -240,16 +241,7 @@ class Record(Shape):
     record_class: Any
 
     def fields(self) -> dict[str, tuple["attrs.Attribute[Any]", Shape]]:
-        hints = typing.get_type_hints(self.record_class)
-        is_prior = issubclass(self.record_class, Prior)
-        return {
-            field.name: (
-                field,
-                _shape_of(hints.get(field.name, Any), domain_of(field), not is_prior),
-            )
-            for field in attrs.fields(self.record_class)
-            if field.init
-        }
+        return _fields_of(self.record_class)
 
     def build(self, raw: Any, folder: Path) -> Any:
         if isinstance(raw, self.record_class):
@@ -341,6 +333,16 @@ class Plugin(Shape):
 
     def describe(self) -> str:
         return f"a name from the {self.kind} plugins, or {{{self.name_key}: NAME, ...}}"
+
+
+@functools.cache
+def _fields_of(record_class: Any) -> dict[str, tuple["attrs.Attribute[Any]", Shape]]:
+    hints, may_vary = typing.get_type_hints(record_class), not issubclass(record_class, Prior)
+    return {
+        field.name: (field, _shape_of(hints.get(field.name, Any), domain_of(field), may_vary))
+        for field in attrs.fields(record_class)
+        if field.init
+    }
 
 
 def _object_schema(properties: Schema, required: list[str]) -> Schema:

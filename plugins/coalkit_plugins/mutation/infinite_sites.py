@@ -10,14 +10,17 @@ from coalkit import (
     Alignment,
     Citation,
     Genealogies,
-    Genealogy,
     GeneTree,
     LogUniform,
-    MutationModel,
+    PoissonMutations,
     Samples,
     SpecError,
     parameter,
     setting,
+)
+
+_NEEDS_LENGTH = (
+    "theta_per_site needs the number of sites. Give engine.length, or theta for the whole locus."
 )
 
 
@@ -26,7 +29,7 @@ def _default_theta(model: "InfiniteSites") -> Any:
 
 
 @attrs.frozen(kw_only=True)
-class InfiniteSites(MutationModel):
+class InfiniteSites(PoissonMutations):
     """Infinitely many sites: no site mutates twice, so the data are a gene tree."""
 
     citations = (
@@ -66,17 +69,20 @@ class InfiniteSites(MutationModel):
         root = None if self.root is None else str(self.root)
         return coalkit.gene_tree_of(alignment, root, self.drop)
 
-    def simulate_batch(
-        self, genealogies: Genealogies, rng: np.random.Generator, length: int | None = None
-    ) -> Samples:
-        """Return the samples of many genealogies at once, without building their sequences."""
-        if self.theta is None and length is None:
-            problem = "needs the number of sites. Give a length, or theta for the whole locus."
-            raise SpecError(problem, "mutation.theta_per_site")
-        theta = self.theta or (self.theta_per_site or 0.0) * (length or 0)
-        return coalkit.MutatedGenealogies.at_rate(genealogies, theta, rng, length)
+    def simulation_refusal(self, length: int | None) -> str | None:
+        return _NEEDS_LENGTH if self.theta is None and length is None else None
 
-    def simulate(
-        self, genealogy: Genealogy, rng: np.random.Generator, length: int | None = None
-    ) -> Alignment:
-        return next(self.simulate_batch(Genealogies.of_one(genealogy), rng, length).alignments())
+    def event_rate(self, length: int | None) -> float:
+        if self.simulation_refusal(length):
+            raise SpecError(_NEEDS_LENGTH, "mutation")
+        return (self.theta or (self.theta_per_site or 0.0) * (length or 0)) / 2
+
+    def samples_given(
+        self, events: "coalkit.MutationEvents", rng: np.random.Generator, length: int | None
+    ) -> Samples:
+        return coalkit.MutatedGenealogies.of(events, rng, length)
+
+    def samples_with_recombination(
+        self, graphs: Genealogies, rng: np.random.Generator, length: int | None
+    ) -> Samples:
+        return coalkit.MutatedGenealogies.at_rate(graphs, 2 * self.event_rate(length), rng, length)

@@ -38,6 +38,8 @@ class Coalescent(Simulator):
         model, varying, length = draws.first, draws.varying, draws.length
         of_size, of_mutation = _under("demography", varying), _under("mutation", varying)
         can_vary_size = model.genealogy.is_time_changed_kingman or not of_size
+        # Such a history is fixed in substitutions, so it changes with theta.
+        can_vary_size &= not model.demography.provides("with_mutation")
         if not (0 < len(varying) == len(of_size) + len(of_mutation) and can_vary_size):
             yield from super().simulate_each(draws, sample_size, rng)
             return

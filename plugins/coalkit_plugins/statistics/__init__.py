@@ -9,6 +9,7 @@ from coalkit_plugins.statistics import (
     neutrality,
     sites,
     structure,
+    subsamples,
     theta,
 )
 from coalkit_plugins.statistics.site_pairs import linkage_disequilibrium, linkage_measures
@@ -49,6 +50,10 @@ _STATISTICS = {
     "fst": structure.Fst,
     "tmrca": ancestry.Tmrca,
     "total_length": ancestry.TotalLength,
+    "ancestors": ancestry.Ancestors,
+    "subsample": subsamples.Subsample,
+    "shares_ancestor": subsamples.SharesAncestor,
+    "allele_copies": diversity.AlleleCopies,
 }
 
 

@@ -3,16 +3,31 @@
 import attrs
 import numpy as np
 
-from coalkit import Floats, Samples, Statistic
+from coalkit import Floats, InapplicableError, Integers, Samples, Statistic, setting
+from coalkit.kernels import compiled
 
 
 @attrs.frozen(kw_only=True)
 class Tmrca(Statistic):
-    """The time to the most recent common ancestor, in units of N generations."""
+    """The time to the most recent common ancestor, in units of N generations.
+
+    With recombination it is the oldest along the locus, and with several roots the oldest root's.
+    """
 
     def compute(self, samples: Samples) -> Floats:
-        batch = samples.genealogies
-        return np.maximum.reduceat(batch.times, batch.node_offsets[:-1])
+        return _oldest(samples.genealogies.times, samples.genealogies.node_offsets)
+
+
+@compiled
+def _oldest(times: Floats, offsets: Integers) -> Floats:
+    oldest = np.empty(len(offsets) - 1)
+    for index in range(len(oldest)):
+        so_far = 0.0
+        for node in range(np.uint64(offsets[index]), np.uint64(offsets[index + 1])):
+            if times[node] > so_far:
+                so_far = times[node]
+        oldest[index] = so_far
+    return oldest
 
 
 @attrs.frozen(kw_only=True)
@@ -20,9 +35,30 @@ class TotalLength(Statistic):
     """The sum of the branch lengths, in units of N generations."""
 
     def compute(self, samples: Samples) -> Floats:
+        return samples.total_lengths
+
+
+@attrs.frozen(kw_only=True)
+class Ancestors(Statistic):
+    """The number of lineages at each of some times (Tavaré, section 2.3)."""
+
+    label = "Ancestors of the sample"
+    is_curve = True
+
+    times: tuple[float, ...] = setting(lower=0, takes_grid=False, help="In N generations.")
+
+    def axis(self, width: int) -> tuple[str, Floats]:
+        return "time (N generations)", np.array(self.times)
+
+    def compute(self, samples: Samples) -> Integers:
         batch = samples.genealogies
-        first_node = np.repeat(batch.node_offsets[:-1], np.diff(batch.edge_offsets))
-        lengths = batch.times[first_node + batch.parent] - batch.times[first_node + batch.child]
         if batch.intervals is not None:
-            lengths *= batch.intervals[:, 1] - batch.intervals[:, 0]
-        return np.add.reduceat(lengths, batch.edge_offsets[:-1])
+            raise InapplicableError("needs a genealogy without recombination")
+        times, ranks = np.unique(self.times, return_inverse=True)
+        # A node removes the lineages of its children, and adds its own.
+        owners = np.repeat(np.arange(len(batch)), np.diff(batch.node_offsets))
+        parents = batch.parent + batch.node_offsets[:-1].repeat(np.diff(batch.edge_offsets))
+        changes = 1 - np.bincount(parents, minlength=len(owners))
+        cells = owners * (len(times) + 1) + times.searchsorted(batch.times)
+        totals = np.bincount(cells, changes, len(batch) * (len(times) + 1))
+        return totals.reshape(len(batch), -1).cumsum(axis=1).astype(np.int64)[:, ranks]

@@ -94,3 +94,15 @@ class RepeatVariance(Statistic):
 
     def compute(self, samples: Samples) -> Floats:
         return np.asarray(samples.repeats.var(axis=1, ddof=1))
+
+
+@attrs.frozen(kw_only=True)
+class AlleleCopies(Statistic):
+    """The copies of each allele of a simulated K-allele model, in the order of its matrix."""
+
+    label = "Copies of each allele"
+    is_curve = True
+    index_label = "allele"
+
+    def compute(self, samples: Samples) -> Integers:
+        return samples.allele_copies

@@ -61,6 +61,7 @@ class Mismatch(Statistic):
 
     is_curve = True
     first_index = 0
+    index_label = "differences"
 
     def compute(self, samples: Samples) -> Floats:
         return samples.mismatch

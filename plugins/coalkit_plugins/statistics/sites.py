@@ -76,6 +76,7 @@ class FoldedSpectrum(Statistic):
     """The number of mutations whose rarer state is in 1, 2, ..., n / 2 sequences."""
 
     is_curve = True
+    index_label = "copies of the rarer state"
 
     def compute(self, samples: Samples) -> Integers:
         return samples.folded_sfs[:, 1:]
@@ -93,6 +94,7 @@ class Spectrum(Statistic):
     """The number of sites whose derived state is in 1, 2, ..., n − 1 sequences."""
 
     is_curve = True
+    index_label = "copies of the derived state"
 
     def compute(self, samples: Samples) -> Integers:
         return samples.sfs[:, 1:-1]

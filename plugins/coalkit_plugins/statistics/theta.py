@@ -20,6 +20,7 @@ class ThetaWatterson(Statistic):
     """Watterson's estimate, from the number of segregating sites."""
 
     label = "θ from S (Watterson)"
+    estimates = "theta"
     per_site_name = "theta_watterson_per_site"
     is_routine = True
     tolerates_missing = True
@@ -45,6 +46,7 @@ class ThetaTajima(Statistic):
     """Tajima's estimate, the mean number of pairwise differences."""
 
     label = "θ from π (Tajima)"
+    estimates = "theta"
     per_site_name = "theta_tajima_per_site"
     tolerates_missing = True
     citations = (
@@ -69,6 +71,7 @@ class ThetaEwens(Statistic):
     """Ewens' maximum-likelihood estimate, from the number of haplotypes or alleles."""
 
     label = "θ from h (Ewens)"
+    estimates = "theta"
     undefined_reason = "every gene copy is different, so the estimate is infinite"
     citations = (Citation(EWENS_1972, "θ from the number of alleles"), _VARIANCES)
 
@@ -85,6 +88,7 @@ class ThetaHomozygosity(Statistic):
     """1 / homozygosity − 1, which is biased upwards. Its SD is by the delta method."""
 
     label = "θ from homozygosity"
+    estimates = "theta"
     undefined_reason = ThetaEwens.undefined_reason
     citations = (Citation(TAVARE_2004, "θ from homozygosity"), _VARIANCES)
 

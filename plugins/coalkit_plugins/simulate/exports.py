@@ -1,0 +1,43 @@
+"""Write replicates to files. They are simulated again from their seeds, so none has to be held."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+from coalkit import Exporter, Simulation, SpecError, UndefinedError
+
+_MAX_FILES = 100_000
+
+
+def check_exports(exporters: Sequence[Exporter], simulation: Simulation) -> None:
+    """Refuse, before the run, what could not be written after it."""
+    for index, exporter in enumerate(exporters):
+        try:
+            problem = exporter.refusal(next(simulation.replicates()))
+        except UndefinedError as error:
+            problem = f"this format {error}. Choose another."
+        if not exporter.holds_many and _count(exporter, simulation) > _MAX_FILES:
+            problem = (
+                f"this format has a file for each replicate, and the limit is {_MAX_FILES:,}. "
+                "Give it fewer, as in {type: fasta, replicates: 100}."
+            )
+        if any(each.suffix == exporter.suffix for each in exporters[:index]):
+            problem = "this format is listed twice. Remove one."
+        if problem:
+            raise SpecError(problem, f"engine.export.{index}")
+
+
+def write_export(exporter: Exporter, simulation: Simulation, folder: Path) -> None:
+    count = _count(exporter, simulation)
+    replicates = itertools.islice(simulation.replicates(), count)
+    if exporter.holds_many:
+        with (folder / f"export.{exporter.suffix}").open("wb") as file:
+            exporter.write(replicates, count, file)
+        return
+    for number, replicate in enumerate(replicates, start=1):
+        with (folder / f"export-{number}.{exporter.suffix}").open("wb") as file:
+            exporter.write([replicate], 1, file)
+
+
+def _count(exporter: Exporter, simulation: Simulation) -> int:
+    return min(exporter.replicates or simulation.num_replicates, simulation.num_replicates)
