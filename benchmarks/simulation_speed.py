@@ -71,10 +71,22 @@ def workload_table(names: list[str], seconds: float, seed: int) -> str:
         rates = [each["replicates_per_cpu_second"] for each in (ours, *peers)]
         target = TARGETS.get(name, 2)
         ratio = rates[0] / (rates[1] if name in TARGETS else max(rates[1:]))
-        means = [f"{each['mean_S']:.1f}" if "mean_S" in each else ABSENT for each in (ours, peers[0])]
+        means = [
+            f"{each['mean_S']:.1f}" if "mean_S" in each else ABSENT for each in (ours, peers[0])
+        ]
         rows[name] = [*map(number, rates), *[ABSENT] * (not work.scrm), number(ratio), str(target)]
         rows[name] += ["yes" if ratio >= target else "**no**", *means]
-    header = ["workload", "coalkit", "msprime", "scrm", "ratio", "target", "met", "S", "msprime's S"]
+    header = [
+        "workload",
+        "coalkit",
+        "msprime",
+        "scrm",
+        "ratio",
+        "target",
+        "met",
+        "S",
+        "msprime's S",
+    ]
     return markdown(header, rows)
 
 
@@ -111,7 +123,9 @@ def single_replicate_table(seconds: float) -> str:
 
 def text_table(seconds: float) -> str:
     def by_coalkit(exporter: coalkit.Exporter, work: Workload, count: int) -> None:
-        replicates = coalkit.simulate(coalkit.Model(**model_of(work)), work.sample_size, replicates=count)
+        replicates = coalkit.simulate(
+            coalkit.Model(**model_of(work)), work.sample_size, replicates=count
+        )
         with tempfile.TemporaryFile() as file:
             exporter.write(replicates, count, file)
 
@@ -123,7 +137,10 @@ def text_table(seconds: float) -> str:
     rows = {}
     for name in ("n10", "n100"):
         work = simulators.WORKLOADS[name]
-        for label, exporter, options in ("ms", Ms(), ["-t", str(work.theta)]), ("Newick", Newick(), ["-T"]):
+        for label, exporter, options in (
+            ("ms", Ms(), ["-t", str(work.theta)]),
+            ("Newick", Newick(), ["-T"]),
+        ):
             ours = rate_of(functools.partial(by_coalkit, exporter, work), seconds)
             theirs = rate_of(functools.partial(by_scrm, options, work), seconds)
             rows[f"{name}, {label}"] = [number(ours), number(theirs), number(ours / theirs)]
@@ -140,22 +157,35 @@ def workers_table(seed: int) -> str:
             times[workers] = min(times.get(workers, np.inf), time.perf_counter() - start)
         same = all(np.array_equal(x, results[2].draws[k]) for k, x in results[1].draws.items())
         same &= results[1].estimates == results[2].estimates
-        rows[name] = [*(f"{x:.2f}" for x in (*times.values(), times[1] / times[2])), "yes" if same else "**no**"]
+        rows[name] = [
+            *(f"{x:.2f}" for x in (*times.values(), times[1] / times[2])),
+            "yes" if same else "**no**",
+        ]
     return markdown(["wall seconds", "1 worker", "2 workers", "ratio", "same numbers"], rows)
 
 
 def command_table() -> str:
     """Time whole commands, with their start-up and their files."""
     rows = {}
-    for name, replicates in ("n10", 1_000), ("n100", 1_000_000), ("n10", 200_000_000), ("n1m_trees", 10):
+    for name, replicates in (
+        ("n10", 1_000),
+        ("n100", 1_000_000),
+        ("n10", 200_000_000),
+        ("n1m_trees", 10),
+    ):
         with tempfile.TemporaryDirectory() as folder:
             spec = Path(folder, "spec.yaml")
             spec.write_text(json.dumps(spec_of(simulators.WORKLOADS[name], replicates)))
-            done = measure_command([sys.executable, "-m", "coalkit", "run", str(spec), "--out", f"{folder}/out"])
+            done = measure_command(
+                [sys.executable, "-m", "coalkit", "run", str(spec), "--out", f"{folder}/out"]
+            )
         if done.status:
             raise SystemExit(done.output)
         usage = done.usage
-        rows[f"{name} × {replicates:,}"] = [f"{usage.wall_seconds:.1f}", f"{usage.peak_bytes / 1e6:,.0f}"]
+        rows[f"{name} × {replicates:,}"] = [
+            f"{usage.wall_seconds:.1f}",
+            f"{usage.peak_bytes / 1e6:,.0f}",
+        ]
     return markdown(["coalkit run", "wall seconds", "peak MB"], rows)
 
 

@@ -77,7 +77,9 @@ def run_msprime(work: Workload, replicates: int, seed: int) -> Means:
         return {}
     mutation_model = msprime.BinaryMutationModel()
     sites, diversity = 0, 0.0
-    for trees, mutation_seed in zip(ancestries, rng.integers(1, 2**32, size=replicates), strict=True):
+    for trees, mutation_seed in zip(
+        ancestries, rng.integers(1, 2**32, size=replicates), strict=True
+    ):
         trees = msprime.sim_mutations(
             trees,
             rate=work.theta / 2,
@@ -126,5 +128,3 @@ def measure(
             rate = {"replicates_per_cpu_second": replicates / seconds}
             return rate | {"replicates": replicates, "cpu_seconds": seconds} | means
         replicates = math.ceil(replicates * (target / seconds if seconds > target / 40 else 10))
-
-
