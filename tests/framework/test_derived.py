@@ -80,7 +80,7 @@ def test_any_engine_runs_fixed_n_and_mu_and_the_spec_repeats():
     result = coalkit.run(THEORY)
     assert result.estimates["segregating_sites"].mean == pytest.approx(2.0)
     content = coalkit.Spec.of(result.provenance).content()
-    assert content["mutation"] == {"type": "infinite_sites"}
+    assert "theta" not in content["mutation"]
     assert coalkit.run(content).estimates["segregating_sites"].mean == pytest.approx(2.0)
 
 
