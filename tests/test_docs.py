@@ -9,7 +9,13 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("benchmarks/*.md")]
-RUNNABLE = ["README.md", "docs/specs.md", "docs/models.md", "docs/plugins.md"]
+#: Pages whose Python blocks are fragments, or need files that the project does not hold.
+FRAGMENTS = {"data.md", "results.md", "statistics.md"}
+RUNNABLE = [
+    page.relative_to(ROOT).as_posix()
+    for page in sorted(PAGES)
+    if "```python" in page.read_text("utf-8") and page.name not in FRAGMENTS
+]
 
 
 @pytest.mark.parametrize("page", RUNNABLE)

@@ -15,7 +15,7 @@ from coalkit.typing import Floats, Integers
 Codes = NDArray[np.uint8]
 #: The codes of a dot, which stands for the first row's symbol, and of a symbol with no meaning.
 MATCH, UNKNOWN = 254, 255
-MAX_SIMULATED_CELLS = 2_000_000_000
+MAX_SIMULATED_SITES, MAX_SIMULATED_CELLS = 100_000_000, 2_000_000_000
 
 
 @attrs.frozen
@@ -35,7 +35,7 @@ class Alphabet:
     def missing_code(self) -> int:
         return len(self.states)
 
-    @property
+    @functools.cached_property
     def symbols(self) -> tuple[str, ...]:
         """The symbol of each code."""
         return (*self.states, "?", *(symbol for symbol, _ in self.ambiguities))
@@ -135,11 +135,11 @@ class Alignment(GeneCopies):
         """How many rows hold each state: a row for each column, and a column for each state."""
         return count_states(self.codes, len(self.alphabet.states))
 
-    def sequences(self) -> dict[str, str]:
-        """Return the symbols of each row, by its name."""
-        symbols, width = "".join(self.alphabet.symbols).encode().ljust(256), self.num_columns
-        text = self.codes.tobytes().translate(symbols).decode()
-        return {name: text[row * width : (row + 1) * width] for row, name in enumerate(self.names)}
+    def sequences(self) -> tuple[str, ...]:
+        """Return the symbols of each row."""
+        import coalkit.data.spelling
+
+        return coalkit.data.spelling.spelt_rows(self.codes, self.alphabet)
 
     def state_counts(self) -> NDArray[np.int64]:
         """Return how often each state appears, leaving out missing and ambiguous codes."""
@@ -156,14 +156,20 @@ def sites_before(places: Floats, length: int) -> Integers:
     return np.ceil(places * length - 0.5).astype(np.int64)
 
 
+def size_refusal(sample_size: int, num_sites: int) -> str | None:
+    """Return why simulated sequences would not fit in memory, or None if they would."""
+    if sample_size * num_sites <= MAX_SIMULATED_CELLS and num_sites <= MAX_SIMULATED_SITES:
+        return None
+    return (
+        f"{sample_size:,} sequences of {num_sites:,} sites are over the limits for one sample: "
+        f"{MAX_SIMULATED_SITES:,} sites, and {MAX_SIMULATED_CELLS:,} states in all. "
+        "Simulate fewer sequences or sites."
+    )
+
+
 def check_size(sample_size: int, num_sites: int) -> None:
-    """Refuse to build simulated sequences that would not fit in memory."""
-    if sample_size * num_sites > MAX_SIMULATED_CELLS:
-        raise SpecError(
-            f"{sample_size:,} sequences of {num_sites:,} sites are over the limit of "
-            f"{MAX_SIMULATED_CELLS:,} states in one sample. Simulate fewer sequences or sites.",
-            "engine.sample_size",
-        )
+    if problem := size_refusal(sample_size, num_sites):
+        raise SpecError(problem, "engine")
 
 
 def count_states(codes: Integers, num_states: int) -> NDArray[np.int64]:

@@ -10,7 +10,7 @@ from coalkit.typing import Floats, Integers
 
 def bare_tree_sequence(genealogy: Genealogy) -> tskit.TreeSequence:
     """Return the genealogy alone, on a locus of length 1."""
-    return _finished(_tables(genealogy, 1))
+    return _tables(genealogy, 1).tree_sequence()
 
 
 def with_unique_mutations(
@@ -30,7 +30,7 @@ def with_unique_mutations(
         derived_state=np.full(count, ord("1"), np.int8),
         derived_state_offset=offsets,
     )
-    return _finished(tables)
+    return tables.tree_sequence()
 
 
 def with_sequences(genealogy: Genealogy, alignment: Alignment) -> tskit.TreeSequence:
@@ -39,7 +39,7 @@ def with_sequences(genealogy: Genealogy, alignment: Alignment) -> tskit.TreeSequ
     codes, states = alignment.codes, alignment.alphabet.states
     reference = codes[0] if alignment.ancestral is None else alignment.ancestral
     tables.reference_sequence.data = "".join(np.array(states)[reference])
-    tree = _finished(tables).first()
+    tree = tables.tree_sequence().first()
     for column in np.flatnonzero((codes != reference).any(axis=0)).tolist():
         tree.seek(column)
         ancestral, mutations = tree.map_mutations(codes[:, column], states, int(reference[column]))
@@ -47,7 +47,7 @@ def with_sequences(genealogy: Genealogy, alignment: Alignment) -> tskit.TreeSequ
         for each in mutations:
             parent = each.parent if each.parent == tskit.NULL else first + each.parent
             tables.mutations.add_row(site, each.node, each.derived_state, parent)
-    return _finished(tables)
+    return tables.tree_sequence()
 
 
 def _tables(
@@ -61,14 +61,24 @@ def _tables(
     if intervals is None:
         intervals = np.tile([0.0, 1.0], (len(genealogy.child), 1))
     left, right = (sites_before(intervals, length) if whole_sites else intervals * length).T
-    is_kept = left < right
-    tables.edges.set_columns(
-        left=left[is_kept].astype(float),
-        right=right[is_kept].astype(float),
-        parent=genealogy.parent[is_kept].astype(np.int32),
-        child=genealogy.child[is_kept].astype(np.int32),
+    order = _edge_order(genealogy, tables.nodes.time, left)
+    order = order[(left < right)[order]]
+    left, right = left[order].astype(float), right[order].astype(float)
+    parent, child = (each[order].astype(np.int32) for each in (genealogy.parent, genealogy.child))
+    tables.edges.set_columns(left=left, right=right, parent=parent, child=child)
+    tables.indexes = tskit.TableCollectionIndexes(
+        edge_insertion_order=left.argsort(kind="stable").astype(np.int32),
+        edge_removal_order=(len(right) - 1 - right[::-1].argsort(kind="stable")).astype(np.int32),
     )
     return tables
+
+
+def _edge_order(genealogy: Genealogy, times: Floats, left: Floats | Integers) -> Integers:
+    """Return tskit's order of edges. NumPy finds it, and the indexes, many times faster."""
+    ranks = np.empty(len(times), np.int64)
+    ranks[times.argsort(kind="stable")] = np.arange(len(times))
+    keys = ranks[genealogy.parent] * len(times) + genealogy.child
+    return keys.argsort() if genealogy.intervals is None else np.lexsort((left, keys))
 
 
 def _strictly_older(genealogy: Genealogy) -> Floats:
@@ -78,8 +88,3 @@ def _strictly_older(genealogy: Genealogy) -> Floats:
         above = np.nextafter(times[genealogy.child[is_tied]], np.inf)
         np.maximum.at(times, genealogy.parent[is_tied], above)
     return times
-
-
-def _finished(tables: tskit.TableCollection) -> tskit.TreeSequence:
-    tables.sort()
-    return tables.tree_sequence()

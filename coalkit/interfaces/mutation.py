@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import attrs
 import numpy as np
 
+from coalkit.data.alignment import size_refusal
 from coalkit.data.genealogy import Genealogies, Genealogy
 from coalkit.data.samples import Samples
 from coalkit.interfaces.component import Component, optional, withdrawn
@@ -44,9 +45,9 @@ class MutationModel(Component):
         """Return the samples of many genealogies at once, which is much faster."""
         raise NotImplementedError
 
-    def simulation_refusal(self, length: int | None) -> str | None:
-        """Return why samples of this length cannot be simulated, with the fix, or None."""
-        return None
+    def simulation_refusal(self, sample_size: int, length: int | None) -> str | None:
+        """Return why samples of this size cannot be simulated, with the fix, or None."""
+        return size_refusal(sample_size, self.num_stored_sites(length))
 
     def num_stored_sites(self, length: int | None) -> int:
         """Return how many sites a batch stores for each gene copy, so that it can be kept small."""

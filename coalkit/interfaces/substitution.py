@@ -98,12 +98,12 @@ class SubstitutionModel(PoissonMutations):
 
         return peeled_log_likelihood(self.adapted_to(alignment), alignment, genealogy, site_weights)
 
-    def simulation_refusal(self, length: int | None) -> str | None:
+    def simulation_refusal(self, sample_size: int, length: int | None) -> str | None:
         if length is None:
             return _NEEDS_LENGTH
         if np.asarray(self.stationary_frequencies()).dtype.kind != "f":
             return "there are no data to take base frequencies from. Give mutation.frequencies."
-        return None
+        return super().simulation_refusal(sample_size, length)
 
     def num_stored_sites(self, length: int | None) -> int:
         return length or 0

@@ -37,18 +37,16 @@ def _sampled_trees(
     batch: BinaryBatch, scale: TimeScale, thinning: int
 ) -> Iterator[tuple[str, str]]:
     times = np.pad(batch.times * scale.factors(batch), [(batch.sample_size, 0), (0, 0)])
-    notes = [""] * (batch.sample_size - 1)
     for index, (chain, draw) in enumerate(zip(batch.chain, batch.draw.tolist(), strict=True)):
         children = np.column_stack([batch.left[:, index], batch.right[:, index]])
         name = f"chain{chain + 1}_STATE_{draw * thinning}"
-        yield name, _newick(children, times[:, index], notes)
+        yield name, _newick(children, times[:, index].copy())
 
 
-def _newick(children: Integers, times: Floats, notes: Sequence[str]) -> str:
+def _newick(children: Integers, times: Floats, notes: Sequence[str] = ()) -> str:
     """Return a genealogy whose tips are numbered from 1, with a note on each coalescence."""
     nodes = np.arange(len(children) + 1, len(times))
-    by_node = dict(zip(nodes.tolist(), notes, strict=True))
-    return newick(nodes[0], children.ravel(), nodes.repeat(2), times, by_node)[0]
+    return newick(len(children) + 1, children.ravel(), nodes.repeat(2), times, notes)
 
 
 def _nexus(names: Sequence[str], scale: TimeScale, trees: Iterable[tuple[str, str]]) -> str:

@@ -72,7 +72,8 @@ def test_hostile_names_are_single_tokens(names):
         token = next_token(tokens)
         assert token == "".join(c if c.isprintable() else " " for c in name)
     assert next_token(tokens) == ";"
-    assert text.endswith("tree chain1_STATE_0 = [&R] (3:2,(1:1,2:1):1);\nEnd;\n")
+    short = text.replace(".00000000e+00", "")
+    assert short.endswith("tree chain1_STATE_0 = [&R] (3:2,(1:1,2:1):1);\nEnd;\n")
 
 
 def next_token(buffer):

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 import attrs
-import numpy as np
 
 import coalkit
 from coalkit import Exporter, Genealogy, Replicate
@@ -32,19 +31,10 @@ class Newick(Exporter):
 
 
 def marginal_texts(genealogy: Genealogy, scale: float) -> Iterator[tuple[float, float, str]]:
-    """Yield the ends and the text of each marginal genealogy, with its times multiplied by `scale`.
-
-    Several roots are wrapped in one more pair of brackets, with no branch lengths.
-    """
-    for left, right, marginal in genealogy.marginals():
-        order = np.lexsort((marginal.child, marginal.times[marginal.child]))
-        edges = marginal.child[order], marginal.parent[order]
-        roots = coalkit.newick(marginal.sample_size, *edges, marginal.times * scale)
-        yield (
-            float(left),
-            float(right),
-            f"{roots[0]};" if len(roots) == 1 else f"({','.join(roots)});",
-        )
+    """Yield the ends and the text of each marginal genealogy, with times multiplied by `scale`."""
+    for left, right, each in genealogy.marginals():
+        text = coalkit.newick(each.sample_size, each.child, each.parent, each.times * scale)
+        yield float(left), float(right), f"{text};"
 
 
 @attrs.frozen(kw_only=True)

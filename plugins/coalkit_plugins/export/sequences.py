@@ -40,7 +40,7 @@ class Fasta(Exporter):
                 codes = np.zeros((data.sample_size, length), np.uint8)
                 codes[:, sites] = data.codes * DNA.states.index("T")
                 data = Alignment(names=data.names, codes=codes, length=length)
-            for name, sequence in data.sequences().items():
+            for name, sequence in zip(data.names, data.sequences(), strict=True):
                 file.write(f">{name}\n{sequence}\n".encode())
 
 

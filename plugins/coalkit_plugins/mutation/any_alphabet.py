@@ -91,11 +91,11 @@ class SiteMatrices(PoissonMutations):
             raise SpecError("give some site a weight above 0.", "weights")
         _laws(self.matrices, self.states)
 
-    def simulation_refusal(self, length: int | None) -> str | None:
+    def simulation_refusal(self, sample_size: int, length: int | None) -> str | None:
         period = max(len(self.weights), len(self.matrices))
         if length is not None and length < period:
             return f"the model lists {period:,} sites. Give an engine.length of at least that."
-        return None
+        return super().simulation_refusal(sample_size, length)
 
     def num_stored_sites(self, length: int | None) -> int:
         """Without a length, there is a site for each entry of the longer list."""
@@ -115,7 +115,7 @@ class SiteMatrices(PoissonMutations):
         return self._process(length).samples_with_recombination(graphs, self.theta / 2, rng)
 
     def _process(self, length: int | None) -> "coalkit.SiteProcess":
-        if reason := self.simulation_refusal(length):
+        if reason := self.simulation_refusal(1, length):
             raise SpecError(reason, "length")
         sites = np.arange(self.num_stored_sites(length))
         jumps, frequencies = _laws(self.matrices, self.states)

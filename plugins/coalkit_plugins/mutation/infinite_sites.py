@@ -69,11 +69,11 @@ class InfiniteSites(PoissonMutations):
         root = None if self.root is None else str(self.root)
         return coalkit.gene_tree_of(alignment, root, self.drop)
 
-    def simulation_refusal(self, length: int | None) -> str | None:
+    def simulation_refusal(self, sample_size: int, length: int | None) -> str | None:
         return _NEEDS_LENGTH if self.theta is None and length is None else None
 
     def event_rate(self, length: int | None) -> float:
-        if self.simulation_refusal(length):
+        if self.theta is None and length is None:
             raise SpecError(_NEEDS_LENGTH, "mutation")
         return (self.theta or (self.theta_per_site or 0.0) * (length or 0)) / 2
 

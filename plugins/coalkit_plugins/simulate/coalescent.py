@@ -18,7 +18,7 @@ class Coalescent(Simulator):
 
     def refusal(self, model: Model, sample_size: int, length: int | None) -> str | None:
         reason = model.genealogy.refusal(sample_size, model.demography)
-        return reason or model.mutation.simulation_refusal(length)
+        return reason or model.mutation.simulation_refusal(sample_size, length)
 
     def simulate(
         self,

@@ -42,7 +42,9 @@ class TopDownUrn(Simulator):
     def refusal(self, model: Model, sample_size: int, length: int | None) -> str | None:
         if not model.mutation.provides("samples_given"):
             return "the urn needs mutations that come at a rate. Use the simulator coalescent."
-        return _needs_standard_coalescent(model) or model.mutation.simulation_refusal(length)
+        return _needs_standard_coalescent(model) or model.mutation.simulation_refusal(
+            sample_size, length
+        )
 
     def simulate(
         self,
