@@ -152,8 +152,8 @@ class Variable(Shape):
     @property
     def _units(self) -> dict[str, "Variable"]:
         """The shape under each key that gives this field in years or generations."""
-        units = UNITS_OF.get(self.domain.dimension or "", ()) if self.domain.takes_prior else ()
-        return {unit: Variable(self.plain, Domain()) for unit in units}
+        inner = Variable(self.plain, Domain(takes_prior=self.domain.takes_prior))
+        return dict.fromkeys(UNITS_OF.get(self.domain.dimension or "", ()), inner)
 
     def build(self, raw: Any, folder: Path) -> Any:
         raw = raw.given if isinstance(raw, InUnits) else raw

@@ -17,7 +17,7 @@ RATE = coalkit.Gamma(shape=2, mean=3e-4)
 
 @attrs.frozen(kw_only=True)
 class Steps(coalkit.Demography):
-    times: tuple[float, ...] = coalkit.parameter(above=0, dimension="time")
+    times: tuple[float, ...] = coalkit.setting(above=0, dimension="time")
 
     def relative_size(self, time):
         return 0.5 ** np.searchsorted(self.times, time)

@@ -184,6 +184,40 @@ def test_regions_with_known_rates_count_only_by_their_totals():
     assert_follows(run(model, 10, (1, 6)), "tmrca", theory.tmrca_given_sites(10, 3, 7))
 
 
+def test_a_prior_on_one_regions_rate_is_updated_by_its_own_sites():
+    rate = {"per_generation": coalkit.Gamma(shape=2, mean=1e-3)}
+    regions = Regions(regions=[Region(mutation_rate=rate), Region(theta=2)])
+    model = Model(mutation=regions, units=coalkit.Units(population_size=500))
+    points, weights = np.polynomial.laguerre.laggauss(40)
+    thetas = points / 2
+    totals = [theory.segregating_sites(10, theta + 2).pmf(7) for theta in thetas]
+    weights = weights * thetas * totals * thetas**6 / (thetas + 2) ** 7
+    estimate = run(model, 10, (6, 1)).estimates["mutation_rate_per_generation"]
+    assert_mean(estimate, np.average(thetas, weights=weights) / 1000)
+
+
+def test_steps_at_fixed_years_follow_each_draw_of_n():
+    """One step at 50,000 years is an expansion that is not gradual."""
+
+    def infer(history):
+        changes = [f"demography={history}", "engine.draws=2000"]
+        return coalkit.run(SPECS / "table9-vague-rate.yaml", settings=changes).draws["tmrca_years"]
+
+    steps = infer("{type: piecewise_constant, times: {years: [5e4]}, sizes: [1e-4]}")
+    jump = infer("{type: expansion, onset: {years: 5e4}, ancestral_size: 1e-4, gradual: false}")
+    assert steps == pytest.approx(jump)
+
+
+@pytest.mark.parametrize(("root", "mean"), [("e0", 1.26636226), ("unknown", 1.27552008)])
+def test_the_tmrca_given_whole_haplotypes(root, mean):
+    types = {"a": "CAAA", "b": "CCAA", "c": "AACA", "d": "AACC", "e": "AAAA"}
+    copies = {f"{name}{i}": types[name] for name in types for i in range(1 + (name in "ad"))}
+    model = Model(mutation=InfiniteSites(theta=2, root=root))
+    engine = Rejection(given="haplotypes", draws=1_500)
+    result = engine.run(model, coalkit.Alignment.from_sequences(copies), seed=1, workers=1)
+    assert_mean(result.estimates["tmrca"], mean)
+
+
 SEQUENCES = {"a": "TTAAAANA", "b": "TAAAAAAA", "c": "TAACAAAA", "d": "AAAAAAAG", "e": "AAAAACAG"}
 
 

@@ -152,7 +152,7 @@ def _mutation_refusal(sampler: Sampler) -> str | None:
             return "it counts one mutation for each segregating site. Set mutation: infinite_sites."
         if any(theta is None for theta in sampler.probe.thetas()):
             return "θ is known only for one site. Give the number of sites as data.length."
-        if evidence.num_sites and not np.any(sampler.probe.thetas()):
+        if evidence.num_sites and not any(map(np.any, sampler.probe.thetas())):
             return "with θ = 0 no site could vary. Give mutation.theta a value above 0."
     # Units that cannot be met are refused here, before any work.
     named_columns(sampler, sampler.probe.draws, {})
