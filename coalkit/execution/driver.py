@@ -13,6 +13,7 @@ from coalkit.data.alignment import Alignment
 from coalkit.data.gene_copies import Alleles, Collection, GeneCopies
 from coalkit.errors import CoalkitError, DataError, SpecError
 from coalkit.execution.context import Execution
+from coalkit.execution.finishing import finished
 from coalkit.execution.measuring import measure
 from coalkit.execution.screening import merged, review
 from coalkit.interfaces.engine import InferenceEngine
@@ -31,6 +32,8 @@ _Run = Callable[[Execution], Result]
 class _Job:
     model: Model
     engine: InferenceEngine
+    #: The engine before its defaults were suited to the model.
+    asked: InferenceEngine | None = None
 
     def at(self, values: dict[str, Any]) -> "_Job":
         for_engine = {path: value for path, value in values.items() if path.startswith("engine.")}
@@ -158,7 +161,8 @@ def _prepare(job: _Job, data: Any) -> _Job:
         name = installed().name_of(type(job.engine))
         raise SpecError(f"{name} cannot run: {reason}{_offer(model, data)}", "engine")
     try:
-        return _Job(model, job.engine.completed(_as_seen_by(job.engine, model, data), data))
+        completed = job.engine.completed(_as_seen_by(job.engine, model, data), data)
+        return _Job(model, completed, job.engine)
     except SpecError as error:
         raise error.under("engine") from None
 
@@ -196,7 +200,8 @@ def _offer(model: Model, data: Any, *, one_genealogy: bool = True) -> str:
 
 def _infer(job: _Job, data: Any, execution: Execution) -> Result:
     model = _as_seen_by(job.engine, job.model, data)
-    return _recorded(job.engine.infer(model, data, execution), job, data, execution)
+    fit = _recorded(job.engine.infer(model, data, execution), job, data, execution)
+    return finished(fit, job.model.checks or (), job.asked or job.engine, execution)
 
 
 def _recorded(result: Result, job: _Job, data: Any, execution: Execution) -> Result:

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 import attrs
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from coalkit.interfaces.proposal import Proposal
     from coalkit.model import Model
+    from coalkit.results.result import Result
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -64,3 +67,8 @@ class Component(abc.ABC):
     def default_proposals(self, model: "Model") -> tuple["Proposal", ...]:
         """Return the moves that this part of `model` adds to a Markov chain's default ones."""
         return ()
+
+    @optional
+    def described(self, result: "Result", rng: "np.random.Generator") -> "Result":
+        """Return the result of a fit with the figures and tables of this part of its model."""
+        return result

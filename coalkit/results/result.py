@@ -28,6 +28,15 @@ class Table:
     caption: str = ""
     #: The most prominent place for it. Each place implies those after it.
     shown_in: Literal["terminal", "report", "file"] = "report"
+    #: If given, the report shows only these columns, under these headings. Files have them all.
+    headings: Mapping[str, str] | None = None
+    #: Whether summary.json holds its rows too.
+    is_in_summary: bool = False
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        """Each row as a mapping from the names of the columns."""
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
 
 @attrs.frozen(kw_only=True)
@@ -82,6 +91,8 @@ class Result:
     #: A sentence or two on how convergence was judged, and what was found.
     verdict: str = ""
     warnings: tuple[str, ...] = ()
+    #: What the numbers mean, in plain sentences. The report opens with them.
+    findings: tuple[str, ...] = attrs.field(default=(), repr=False)
     #: What was done with the data, in sentences.
     notes: tuple[str, ...] = attrs.field(default=(), repr=False)
     #: A paragraph for a paper's methods, and its sources beyond those of the spec's components.
@@ -94,8 +105,7 @@ class Result:
     @property
     def likelihood(self) -> list[dict[str, Any]]:
         """The rows of the table `likelihood`: `theta`, `log_likelihood`, `se` and any others."""
-        table = self.tables.get("likelihood")
-        return [dict(zip(table.columns, row, strict=True)) for row in table.rows] if table else []
+        return self.tables["likelihood"].records if "likelihood" in self.tables else []
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the report and the other files to a folder, whole or not at all."""

@@ -1,0 +1,119 @@
+"""Constant size beside exponential growth."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from coalkit import (
+    CoalkitError,
+    Demography,
+    Execution,
+    InferenceEngine,
+    LogUniform,
+    Model,
+    ModelCheck,
+    Prior,
+    Result,
+    SpecError,
+    installed,
+    parameter,
+    rounded,
+)
+from coalkit_plugins.compare.comparison import (
+    CITATIONS,
+    MODERATE,
+    STRONG,
+    Factor,
+    Fit,
+    bayes_factors,
+    fitted,
+    posterior_of,
+    table_of,
+)
+
+_CONSTANT, _GROWTH = "constant", "exponential_growth"
+_MIMICS = "Population structure and selection can mimic growth"
+_CAVEAT = (
+    f"{_MIMICS}. Neither model allows a decline, which shows only in the skyline "
+    "(demography=skyline). Growth includes rates too slow to detect, so constant size can seldom "
+    "be favoured strongly. The narrower prior divides every rate by 10, and the wider multiplies."
+)
+
+
+@attrs.frozen(kw_only=True)
+class Growth(ModelCheck):
+    """Give the Bayes factor of exponential growth against constant size.
+
+    The spec's demography must be one of the two. The other is fitted too, and becomes a part.
+    """
+
+    citations = CITATIONS
+
+    growth_rate: float = parameter(
+        lower=0,
+        default=LogUniform(lower=0.01, upper=10_000.0),
+        help="The prior of growth. If the spec's own demography is growth, that one's is used.",
+    )
+
+    def examine(self, fit: Result, engine: InferenceEngine, execution: Execution) -> Result:
+        try:
+            return self._compared(fit, engine, execution)
+        except CoalkitError as error:
+            return attrs.evolve(fit, notes=(*fit.notes, f"Growth was not tested: {error}"))
+
+    def _compared(self, fit: Result, engine: InferenceEngine, execution: Execution) -> Result:
+        assert fit.provenance
+        model, data = fit.provenance.model, fit.provenance.data
+        own = Fit(installed().name_of(type(model.demography)), model, fit)
+        if own.name not in (_CONSTANT, _GROWTH):
+            raise SpecError(f"that needs the demography {_CONSTANT} or {_GROWTH}.")
+        if model.unique_event or not posterior_of(own, data):
+            raise SpecError("that needs sampled genealogies, and no unique_event.")
+        name = _GROWTH if own.name == _CONSTANT else _CONSTANT
+        other = fitted(name, self._with(name, model), engine, data, execution.part(0))
+        constant, growth = (own, other) if own.name == _CONSTANT else (other, own)
+        execution.progress.update("Comparing the models")
+        (factors,) = bayes_factors([constant, growth], data, execution.rng(1))
+        factors = [attrs.evolve(x, name=x.name.replace(_GROWTH, "growth")) for x in factors]
+        return attrs.evolve(
+            fit,
+            tables={**fit.tables, "bayes_factors": table_of(factors, "constant size", _CAVEAT)},
+            parts={**fit.parts, name: attrs.evolve(other.result, genealogies=None)},
+            findings=(*fit.findings, _finding(factors, growth, own is growth)),
+        )
+
+    def _with(self, name: str, model: Model) -> Model:
+        demography: Any = installed().look_up(Demography.kind, name)
+        fields = {"growth_rate": self.growth_rate} if name == _GROWTH else {}
+        return attrs.evolve(model, demography=demography(**fields))
+
+
+def _finding(factors: Sequence[Factor], growth: Fit, is_own: bool) -> str:
+    (lower, upper), text = factors[0].range, f"Bayes factor for growth {factors[0].text}"
+    if lower > MODERATE:
+        strength = "strongly favour" if lower > STRONG else "lean towards"
+        words = f"The data {strength} growth over constant size ({text}){_rate(growth)}."
+        if any(each.range[1] < MODERATE for each in factors):
+            words += " That depends on the prior of the growth rate."
+        if not is_own:
+            words += " The estimates here assume constant size: for those under growth, see the"
+            words += f" part {_GROWTH}."
+        return f"{words} {_MIMICS}."
+    if upper < -MODERATE:
+        return f"The data favour constant size over growth ({text})."
+    if lower == upper:
+        return f"The data show no clear sign of growth ({text})."
+    return f"This run could not weigh growth against constant size ({text})."
+
+
+def _rate(growth: Fit) -> str:
+    rate: Any = getattr(growth.model.demography, "growth_rate", None)
+    if not isinstance(rate, Prior):
+        return ""
+    estimates = growth.result.estimates
+    is_yearly = "growth_rate_per_year" in estimates
+    levels = estimates["growth_rate_per_year" if is_yearly else "growth_rate"].quantiles
+    median, lower, upper = (rounded(levels[level], 2) for level in (0.5, 0.025, 0.975))
+    unit = "a year" if is_yearly else "per N generations"
+    return f", at a rate of {median} {unit} (95%: {lower} to {upper})"

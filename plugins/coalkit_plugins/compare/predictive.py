@@ -1,0 +1,203 @@
+"""Whether the fitted model predicts the sample (Tavaré, section 9.8 and Table 11)."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from coalkit import (
+    TAVARE_2004,
+    Alignment,
+    Citation,
+    CoalkitError,
+    Execution,
+    Floats,
+    InferenceEngine,
+    ModelCheck,
+    Result,
+    Samples,
+    Statistic,
+    Table,
+    UndefinedError,
+    named_statistics,
+    observe,
+    setting,
+)
+from coalkit_plugins.compare.posterior import Posterior, scaled
+from coalkit_plugins.compare.replicas import Replicas
+
+#: A statistic does not fit if a smaller share of the replicates than this reaches it.
+TAIL = 0.025
+_LEAST_DEFINED, _BLOCK = 40, 50
+_LEAST_REPLICATES, _MOST_REPLICATES, _BASES_TO_SIMULATE = 200, 1000, 2_000_000_000
+_WORDS = {
+    "haplotypes": "the number of haplotypes",
+    "max_haplotype_frequency": "the count of the commonest haplotype",
+    "homozygosity": "the homozygosity",
+    "nucleotide_diversity": "the nucleotide diversity",
+    "segregating_sites": "the number of segregating sites",
+    "tajimas_d": "Tajima's D",
+}
+_HEADINGS = {
+    "statistic": "Statistic",
+    "verdict": "Verdict",
+    "observed": "Observed",
+    "predicted": "Predicted",
+    "lower": "2.5%",
+    "upper": "97.5%",
+    "share_below": "Share ≤ observed",
+    "share_below_same_genealogy": "On the same genealogy",
+}
+_CAPTION = (
+    "Samples were simulated with parameters from the posterior. The predictions are on new "
+    "genealogies, and test the whole model. The last column keeps each sampled genealogy, and so "
+    "tests the mutation model. A statistic does not fit if it lies in a 2.5% tail of either. The "
+    "same data were used for the fit, which makes these tests lenient."
+)
+
+
+@attrs.frozen(kw_only=True)
+class _Commonest(Statistic):
+    def compute(self, samples: Samples) -> Floats:
+        return np.asarray(samples.allele_counts.max(axis=1))
+
+
+@attrs.frozen(kw_only=True)
+class _Diversity(Statistic):
+    tolerates_missing = True
+
+    def compute(self, samples: Samples) -> Floats:
+        return samples.mean_pairwise_differences / samples.length
+
+
+class _Row(NamedTuple):
+    statistic: str
+    observed: float
+    predicted: float
+    lower: float
+    upper: float
+    share_below: float
+    share_below_same_genealogy: float
+    #: "fits", "too low" or "too high", of the observed value.
+    verdict: str
+
+
+@attrs.frozen(kw_only=True)
+class PosteriorPredictive(ModelCheck):
+    """Simulate samples from the posterior, and set their statistics beside the data's."""
+
+    citations = (Citation(TAVARE_2004, "the posterior predictive check"),)
+
+    replicates: int | None = setting(
+        lower=_LEAST_DEFINED,
+        upper=100_000,
+        takes_grid=False,
+        default=None,
+        help="At most one for each sampled genealogy. By default 1,000, or as few as 200 for a "
+        "large alignment.",
+    )
+    extra_statistics: tuple[Statistic, ...] = setting(
+        default=(), help="Statistics to add to those of Table 11 and Tajima's D."
+    )
+
+    def examine(self, fit: Result, engine: InferenceEngine, execution: Execution) -> Result:
+        try:
+            rows, remark = self._rows(fit, execution)
+        except CoalkitError as error:
+            return attrs.evolve(fit, notes=(*fit.notes, f"The fit was not checked: {error}"))
+        table = Table(
+            title="Whether the model fits",
+            columns=_Row._fields,
+            rows=rows,
+            caption=f"{_CAPTION} {remark}".strip(),
+            headings=_HEADINGS,
+            is_in_summary=True,
+        )
+        return attrs.evolve(
+            fit,
+            tables={**fit.tables, "posterior_predictive": table},
+            findings=(*fit.findings, _finding(rows)),
+        )
+
+    def _rows(self, fit: Result, execution: Execution) -> tuple[list[_Row], str]:
+        assert fit.provenance
+        model, data = fit.provenance.model, fit.provenance.data
+        if not isinstance(data, Alignment) or model.unique_event:
+            raise CoalkitError("that needs sequences, and no unique_event.")
+        affordable = _BASES_TO_SIMULATE // (data.sample_size * (data.length or 1))
+        count = self.replicates or min(max(affordable, _LEAST_REPLICATES), _MOST_REPLICATES)
+        posterior = Posterior.of(fit, model.settled(data.length), count)
+        if posterior is None or len(posterior) < _LEAST_DEFINED:
+            raise CoalkitError(f"that needs {_LEAST_DEFINED} sampled genealogies.")
+        execution.progress.update("Checking the fit")
+        replicas, statistics = Replicas.like(data), self._statistics()
+
+        def simulate(start: int) -> list[list[list[float]]]:
+            block = posterior.take(np.arange(start, min(start + _BLOCK, len(posterior))))
+            pairs = _replicates(block, replicas, execution.rng(start))
+            return [[_values(statistics, each) for each in pair] for pair in pairs]
+
+        values = np.concatenate(execution.map(simulate, range(0, len(posterior), _BLOCK)))
+        observed = _values(statistics, observe(replicas.data))
+        rows = [
+            row
+            for index, name in enumerate(statistics)
+            if (row := _row(name, observed[index], *values[:, :, index].T))
+        ]
+        if not rows:
+            raise CoalkitError("no statistic is defined for these data.")
+        return rows, f"There are {len(posterior):,} replicates. {replicas.remark}".strip()
+
+    def _statistics(self) -> dict[str, Statistic]:
+        own = {"max_haplotype_frequency": _Commonest(), "nucleotide_diversity": _Diversity()}
+        usual = own | named_statistics(name for name in _WORDS if name not in own)
+        extra = named_statistics(each for each in self.extra_statistics if not each.is_curve)
+        return {name: usual[name] for name in _WORDS} | extra
+
+
+def _replicates(
+    posterior: Posterior, replicas: Replicas, rng: np.random.Generator
+) -> Iterator[list[Samples]]:
+    """Yield for each draw a sample on a new genealogy, and one on the genealogy that it has."""
+    for row, genealogy in enumerate(posterior.genealogies):
+        model = posterior.model.at({x: each[row].tolist() for x, each in posterior.values.items()})
+        new = model.genealogy.sample(genealogy.sample_size, model.demography, 1, rng)[0]
+        same = scaled(genealogy, 1 / posterior.clock_rates[row])
+        yield [replicas.on(each, model.mutation, rng) for each in (new, same)]
+
+
+def _values(statistics: dict[str, Statistic], samples: Samples) -> list[float]:
+    values = [np.nan] * len(statistics)
+    for index, statistic in enumerate(statistics.values()):
+        view = samples if statistic.tolerates_missing else getattr(samples, "complete", samples)
+        with contextlib.suppress(UndefinedError):
+            values[index] = float(statistic.values(view)[0])
+    return values
+
+
+def _row(name: str, observed: float, new: Floats, same: Floats) -> _Row | None:
+    new, same = (each[np.isfinite(each)] for each in (new, same))
+    if not np.isfinite(observed) or min(len(new), len(same)) < _LEAST_DEFINED:
+        return None
+    # Equal values may have been summed in another order.
+    slack = 1e-9 * abs(observed)
+    below = [float((each <= observed + slack).mean()) for each in (new, same)]
+    above = [float((each >= observed - slack).mean()) for each in (new, same)]
+    verdict = "too low" if min(below) < TAIL else "too high" if min(above) < TAIL else "fits"
+    numbers = (*np.quantile(new, [0.5, 0.025, 0.975], method="nearest"), *below)
+    shown = [float(f"{x:.4g}") if x % 1 else x for x in (observed, *numbers)]
+    return _Row(name, shown[0], shown[1], shown[2], shown[3], shown[4], shown[5], verdict)
+
+
+def _finding(rows: Sequence[_Row]) -> str:
+    misfits = [
+        f"{_WORDS.get(row.statistic, row.statistic)} is {row.verdict.removeprefix('too ')}er"
+        for row in rows
+        if row.verdict != "fits"
+    ]
+    if not misfits:
+        return f"The model predicts all {len(rows)} statistics that were checked."
+    listed = " and ".join(filter(None, [", ".join(misfits[:-1]), misfits[-1]]))
+    return f"Not everything fits: {listed} than the model predicts."

@@ -1,0 +1,195 @@
+"""From a skyline's draws to its table and its plot, in the best units that the run allows."""
+
+import functools
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from coalkit import Figure, Floats, Result, Table, estimate_all, rounded
+from coalkit_plugins.skyline.random_walk import RandomWalk
+
+_LEVELS = (0.5, 0.025, 0.975, 0.25, 0.75)
+_SIZES = {
+    "individuals": "Breeding individuals",
+    "population_size": "Gene copies, N",
+    "theta_per_site": "θ per site",
+    "theta": "θ",
+}
+_TITLE = "Size through time"
+_MAX_GENEALOGIES = 400
+_OLD_EPOCHS_SHOWN = 2
+#: The trend runs between the times by which these shares of the mutations have arisen.
+_COMPARED_SHARES = (0.15, 0.9)
+
+
+class Evidence(NamedTuple):
+    """What the genealogies hold in each epoch on average, and between which heights they inform."""
+
+    coalescences: Floats
+    mutations: Floats
+    window: tuple[float, float]
+
+
+class Curve(NamedTuple):
+    edges: Floats
+    #: A row for each of `_LEVELS`, and a column for each epoch.
+    sizes: Floats
+    window: tuple[float, float] | None
+    time_label: str
+    size_label: str
+
+
+def with_curve(result: Result, rng: np.random.Generator) -> Result:
+    """Return the result with the curve and the smoothness, if it has draws of the sizes."""
+    model: Any = result.provenance and result.provenance.model
+    unknown = next((each for each in model.unknowns if each.path == "demography.log_sizes"), None)
+    size_name = next((name for name in _SIZES if name in result.draws), None)
+    if not (unknown and size_name and result.draws.keys() >= set(unknown.element_names)):
+        return result
+    walks: Any = np.stack([result.draws[name] for name in unknown.element_names], axis=-1)
+    if isinstance(unknown.prior, RandomWalk):
+        own = {"skyline_step_sd": unknown.prior.sample_step_sd(walks, rng)}
+        estimates = {**result.estimates, **estimate_all(own)}
+        result = attrs.evolve(result, draws={**result.draws, **own}, estimates=estimates)
+    return _with_table_and_figure(result, model.demography, walks, size_name)
+
+
+def _with_table_and_figure(result: Result, skyline: Any, walks: Floats, size_name: str) -> Result:
+    draws, boundaries = result.draws, np.array(skyline.boundaries)
+    clock_rates = draws.get("theta_per_site", draws["theta"] / (skyline.length or 1)) / 2
+    if "tmrca_years" in draws:
+        unit, per_height = "years", draws["tmrca_years"] / (draws["tmrca"] * clock_rates)
+    else:
+        unit = "substitutions per site" if skyline.length else "mutations per locus"
+        per_height = np.ones_like(clock_rates)
+    typical = float(np.median(per_height))
+    log_sizes = _at_fixed_times(walks, boundaries, typical / per_height)
+    sizes = np.exp(np.quantile(log_sizes + np.log(draws[size_name])[..., None], _LEVELS, (0, 1)))
+    evidence = _evidence(result, boundaries, clock_rates, skyline.length or 1)
+    window = (typical * evidence.window[0], typical * evidence.window[1]) if evidence else None
+    edges = np.array([0, *(float(f"{typical * each:.6g}") for each in boundaries), np.inf])
+    curve = Curve(edges, sizes, window, f"{unit.capitalize()} ago", _SIZES[size_name])
+    figure = Figure(
+        title=_TITLE, draw=functools.partial(_draw, curve), caption=_caption(window, unit)
+    )
+    return attrs.evolve(
+        result,
+        tables={"skyline": _table(curve, evidence, unit), **result.tables},
+        figures={"skyline": figure, **result.figures},
+        findings=(
+            *result.findings,
+            *(_trend(curve, evidence, log_sizes, unit) if evidence else ()),
+        ),
+    )
+
+
+def _at_fixed_times(walks: Floats, boundaries: Floats, shifts: Floats) -> Floats:
+    """Return the log relative size amid each epoch of the typical clock, by each draw's own."""
+    inner = np.sqrt(boundaries[1:] * boundaries[:-1])
+    middles = np.array([boundaries[0] / 2, *inner, boundaries[-1] * 1.2])
+    epochs = boundaries.searchsorted(middles * shifts[..., None])
+    return np.take_along_axis(np.insert(walks, 0, 0.0, axis=-1), epochs, axis=-1)
+
+
+def _evidence(
+    result: Result, boundaries: Floats, clock_rates: Floats, length: int
+) -> Evidence | None:
+    sampled = result.genealogies
+    if sampled is None or not len(sampled.chain):
+        return None
+    sample_size, step = len(sampled.names), 1 + len(sampled.chain) // _MAX_GENEALOGIES
+    times = sampled.genealogies.times.reshape(len(sampled.chain), -1)[::step, sample_size:]
+    heights = times * clock_rates[sampled.chain, sampled.draw][::step, None]
+    edges = np.array([0, *boundaries, np.inf])
+    coalescences = np.histogram(heights, edges)[0] / len(heights)
+    # Each node ends one lineage, and the root two.
+    ends = np.column_stack([heights, heights[:, -1]])
+    mutations = length * np.array([np.minimum(ends, edge).sum() for edge in edges]) / len(heights)
+    first_mutation = float(np.interp(1, mutations[:-1], edges[:-1]))
+    oldest = float(np.median(heights[:, -1]))
+    youngest = min(max(first_mutation, float(np.median(heights[:, 0]))), oldest)
+    return Evidence(coalescences, np.diff(mutations), (youngest, oldest))
+
+
+def _is_informed(curve: Curve) -> Any:
+    youngest, oldest = curve.window or (0.0, np.inf)
+    return (curve.edges[1:] > youngest) & (curve.edges[:-1] < oldest) & (youngest < oldest)
+
+
+def _table(curve: Curve, evidence: Evidence | None, unit: str) -> Table:
+    columns: dict[str, Any] = {
+        "from": curve.edges[:-1],
+        "to": [*curve.edges[1:-1], None],
+        **dict(zip(("median", "lower", "upper"), curve.sizes[:3], strict=True)),
+    }
+    caption = f"{curve.size_label}, with its 95% interval, between two times in {unit} ago."
+    if evidence:
+        columns |= {
+            "coalescences": evidence.coalescences.round(2),
+            "mutations": evidence.mutations.round(2),
+            "informed": ["yes" if each else "no" for each in _is_informed(curve)],
+        }
+        caption += " The counts are the genealogy's in that epoch, on average."
+    rows = list(zip(*columns.values(), strict=True))
+    return Table(title=_TITLE, columns=tuple(columns), rows=rows, caption=caption)
+
+
+def _caption(window: tuple[float, float] | None, unit: str) -> str:
+    caption = "The median, with 50% and 95% bands for each epoch taken alone."
+    if window:
+        caption += (
+            f" The data inform it from {rounded(window[0], 2)} to {rounded(window[1], 2)} {unit} "
+            "ago: from the first mutation and coalescence to the common ancestor. In the hatched "
+            "parts the prior only carries the curve on."
+        )
+    return f"{caption} Structure and selection also bend this curve."
+
+
+def _trend(curve: Curve, evidence: Evidence, log_sizes: Floats, unit: str) -> tuple[str, ...]:
+    """Return a sentence that compares two epochs, between which most of the mutations lie."""
+    totals = evidence.mutations.cumsum()
+    recent, early = totals.searchsorted(np.array(_COMPARED_SHARES) * totals[-1])
+    if early - recent < 2 or not _is_informed(curve).any():
+        return ("The data are too few to show a change of size.",)
+    changes = log_sizes[..., recent] - log_sizes[..., early]
+    median, lower, upper = np.exp(np.quantile(changes, _LEVELS[:3]))
+    verdict = "growth" if lower > 1 else "decline" if upper < 1 else "no clear net change"
+    return (
+        f"The skyline shows {verdict} between {rounded(curve.edges[early], 2)} and "
+        f"{rounded(curve.edges[recent + 1], 2)} {unit} ago: the size was multiplied by "
+        f"{rounded(median, 2)} (95%: {rounded(lower, 2)} to {rounded(upper, 2)}).",
+    )
+
+
+def _draw(curve: Curve, figure: Any) -> None:
+    count = len(curve.edges) - 1
+    if curve.window:
+        count = min(count, int(curve.edges.searchsorted(curve.window[1])) + _OLD_EPOCHS_SHOWN)
+    edges = np.clip(curve.edges[: count + 1], curve.edges[1] / 2, curve.edges[-2] * 1.5)
+    median, lower, upper, low, high = curve.sizes[:, :count]
+    axes = figure.add_subplot(xscale="log", yscale="log")
+    for bottom, top in ((lower, upper), (low, high)):
+        axes.stairs(top, edges, baseline=bottom, fill=True, color="C0", alpha=0.2, linewidth=0)
+    axes.stairs(median, edges, baseline=None, color="C0", linewidth=2)
+    veil = {"facecolor": (1, 1, 1, 0.55), "edgecolor": "0.8", "hatch": "///", "linewidth": 0}
+    for outer, inner in zip(edges[[0, -1]], curve.window or (), strict=False):
+        if edges[0] < inner < edges[-1]:
+            axes.axvspan(outer, inner, zorder=3, **veil)
+            axes.axvline(inner, color="0.4", linewidth=0.8, linestyle=":", zorder=4)
+    if curve.window:
+        place = {"xycoords": ("data", "axes fraction"), "ha": "right", "va": "bottom"}
+        axes.annotate("common ancestor", (curve.window[1], 1), color="0.35", **place)
+    axes.set(xlim=edges[[0, -1]], xlabel=curve.time_label, ylabel=curve.size_label)
+    axes.set_ylim(lower.min() / 1.5, upper.max() * 1.5)
+    for axis in (axes.xaxis, axes.yaxis):
+        _label_ticks(axis)
+
+
+def _label_ticks(axis: Any) -> None:
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    lowest, highest = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if highest > 300 * lowest else (1, 3)))
+    axis.set_major_formatter(lambda value, _: rounded(value, 1))
+    axis.set_minor_formatter(NullFormatter())

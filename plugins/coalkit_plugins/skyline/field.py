@@ -1,0 +1,146 @@
+"""The log sizes of the epochs as a Gaussian Markov field, whose precision is tridiagonal.
+
+A size here is in the units of the chain's heights: the clock rate times the relative size. Epochs
+before `first` are held fixed, so `first` is 0, or 1 to leave theta as it is.
+"""
+
+import math
+from collections.abc import Mapping
+
+from coalkit import Floats
+from coalkit import kernels as k
+from coalkit.kernels import NONE, ChainState, Record, Scalar, Size, array, kernel
+
+
+class Field(Record):
+    """The workspace of the skyline's sweep."""
+
+    num_epochs = Size()
+    #: Where the relative log sizes start among the chain's parameters.
+    offset = Scalar(int)
+    #: The height at which each epoch starts, and that at which it ends.
+    foot = array(float, "num_epochs")
+    ceiling = array(float, "num_epochs")
+    #: The precision of a step, and the shape and rate of its prior.
+    precision = Scalar(float)
+    shape = Scalar(float)
+    rate = Scalar(float)
+    #: A normal law near the prior of the first log size. It only guides the proposals.
+    anchor = Scalar(float)
+    anchor_precision = Scalar(float)
+    first = Scalar(int)
+
+    present = array(float, "num_epochs")
+    proposed = array(float, "num_epochs")
+    #: The coalescences in each epoch, and the height that pairs of lineages spend in it.
+    count = array(float, "num_epochs")
+    exposure = array(float, "num_epochs")
+    #: The mutations that each epoch holds, averaged over the warm-up.
+    mutations = array(float, "num_epochs")
+    num_averaged = Scalar(int)
+
+    #: The precision matrix is L D Lᵀ. These are 1 / D, and minus the entries below L's diagonal.
+    variance = array(float, "num_epochs")
+    pull = array(float, "num_epochs")
+
+    # Room that holds nothing from one move to the next.
+    mode = array(float, "num_epochs")
+    curvature = array(float, "num_epochs")
+    gradient = array(float, "num_epochs")
+    velocity = array(float, "num_epochs")
+    size = array(float, "num_epochs")
+    end_rank = array(int, "num_epochs")
+    intensity = array(float, "num_joins")
+    old_height = array(float, "num_joins")
+    slope = array(float, "num_nodes")
+
+    def __init__(self, sizes: Mapping[str, int]) -> None:
+        super().__init__({**sizes, "num_epochs": 1})
+
+
+@kernel
+def copy(source: Floats, target: Floats) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@kernel
+def sum_of_squared_steps(log_sizes: Floats) -> float:
+    total = 0.0
+    for epoch in range(1, len(log_sizes)):
+        total += (log_sizes[epoch] - log_sizes[epoch - 1]) ** 2
+    return total
+
+
+@kernel
+def log_prior(state: ChainState, field: Field, log_sizes: Floats, precision: float) -> float:
+    """Return the prior's log density of the log sizes and of the precision's logarithm."""
+    log_density = (field.shape + (field.num_epochs - 1) / 2) * math.log(precision)
+    log_density -= precision * (field.rate + sum_of_squared_steps(log_sizes) / 2)
+    if state.theta_index == NONE:
+        return log_density
+    state.parameters[state.theta_index] = math.exp(log_sizes[0]) / state.clock_rate_per_theta
+    return float(log_density + k.log_prior(state, k.THETA) + log_sizes[0])
+
+
+@kernel
+def add_prior_gradient(field: Field, log_sizes: Floats, precision: float) -> None:
+    field.gradient[0] -= field.anchor_precision * (log_sizes[0] - field.anchor)
+    for epoch in range(1, field.num_epochs):
+        tension = precision * (log_sizes[epoch] - log_sizes[epoch - 1])
+        field.gradient[epoch] -= tension
+        field.gradient[epoch - 1] += tension
+
+
+@kernel
+def factorise(field: Field, curvature: Floats, precision: float) -> None:
+    """Factorise the prior's precision matrix, with the data's `curvature` added to its diagonal."""
+    # What the more recent epochs add to this one's precision. As a product it cannot cancel.
+    inherited = precision if field.first else field.anchor_precision
+    for epoch in range(field.first, field.num_epochs):
+        own = inherited + curvature[epoch]
+        variance = 1 / (own + precision if epoch + 1 < field.num_epochs else own)
+        field.variance[epoch], field.pull[epoch] = variance, precision * variance
+        inherited = own * precision * variance
+
+
+@kernel
+def solve(field: Field, vector: Floats) -> None:
+    """Multiply the vector by the inverse of the factorised matrix."""
+    for epoch in range(field.first + 1, field.num_epochs):
+        vector[epoch] += field.pull[epoch - 1] * vector[epoch - 1]
+    older = 0.0
+    for epoch in range(field.num_epochs - 1, field.first - 1, -1):
+        older = vector[epoch] = vector[epoch] * field.variance[epoch] + field.pull[epoch] * older
+
+
+@kernel
+def draw_normal(state: ChainState, field: Field, vector: Floats) -> float:
+    """Fill the vector from the centred normal law of that precision, and return its `energy`."""
+    older = squares = vector[0] = 0.0
+    for epoch in range(field.num_epochs - 1, field.first - 1, -1):
+        score = state.rng.standard_normal()
+        older = vector[epoch] = score * math.sqrt(field.variance[epoch]) + field.pull[epoch] * older
+        squares += score * score
+    return squares / 2
+
+
+@kernel
+def energy(field: Field, vector: Floats) -> float:
+    """Return half of the vector's quadratic form in the factorised matrix."""
+    older = total = 0.0
+    for epoch in range(field.num_epochs - 1, field.first - 1, -1):
+        total += (vector[epoch] - field.pull[epoch] * older) ** 2 / field.variance[epoch]
+        older = vector[epoch]
+    return total / 2
+
+
+@kernel
+def log_volume(field: Field) -> float:
+    """Return half of the log determinant of the inverse of the factorised matrix."""
+    total, product = 0.0, 1.0
+    for epoch in range(field.first, field.num_epochs):
+        product *= field.variance[epoch]
+        if not 1e-100 < product < 1e100:
+            total, product = total + math.log(product), 1.0
+    return (total + math.log(product)) / 2

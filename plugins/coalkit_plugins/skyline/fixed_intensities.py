@@ -1,0 +1,169 @@
+"""Move the sizes and the heights together, with each node keeping its coalescent intensity.
+
+Where coalescences outnumber mutations, the heights pin the sizes and the sizes pin the heights.
+At fixed intensities only the mutations and the prior resist, so the two can move as one.
+"""
+
+import math
+
+from coalkit import Floats
+from coalkit import kernels as k
+from coalkit.kernels import ChainState, kernel
+from coalkit_plugins.skyline import field as f
+from coalkit_plugins.skyline.field import Field
+
+_TARGET_ACCEPTANCE = 0.7
+#: A quarter of a period, after which a normal law has forgotten where it started.
+_LONGEST_PATH = math.pi / 2
+_STRETCH = 0.3
+_MEMORY = 300
+
+
+@kernel
+def hold_intensities(state: ChainState, field: Field) -> float:
+    """Note each node's intensity and height, and return the mutations' log density."""
+    rank, before = 0, 0.0
+    for epoch in range(field.num_epochs):
+        speed, foot = math.exp(-field.present[epoch]), field.foot[epoch]
+        while rank < state.num_joins and state.height[state.order[rank]] < field.ceiling[epoch]:
+            field.old_height[rank] = state.height[state.order[rank]]
+            field.intensity[rank] = before + (field.old_height[rank] - foot) * speed
+            rank += 1
+        before += (field.ceiling[epoch] - foot) * speed
+    return k.log_mutation_density(state)
+
+
+@kernel
+def learn_mutations(state: ChainState, field: Field) -> None:
+    """Add to the running mean of each epoch's mutations, which is about their information."""
+    field.num_averaged += 1
+    weight = 1 / min(field.num_averaged, _MEMORY)
+    density = state.num_mutations / k.total_length(state)
+    for epoch in range(field.num_epochs):
+        foot, ceiling = field.foot[epoch], field.ceiling[epoch]
+        length = max(min(state.height[state.root], ceiling) - foot, 0.0)
+        for node in range(state.num_tips, state.num_nodes):
+            length += max(min(state.height[node], ceiling) - foot, 0.0)
+        field.mutations[epoch] += weight * (density * length - field.mutations[epoch])
+
+
+@kernel
+def glide(state: ChainState, field: Field, present: float, num_steps: int) -> float:
+    """Take one step of Hamiltonian Monte Carlo, and return the mutations' log density."""
+    tuned = min(state.step_size[state.proposal], _LONGEST_PATH / num_steps)
+    step = tuned * (0.7 + 0.6 * state.rng.random())
+    f.factorise(field, field.mutations, field.precision)
+    f.copy(field.present, field.proposed)
+    log_ratio = f.draw_normal(state, field, field.velocity)
+    log_ratio -= present + f.log_prior(state, field, field.present, field.precision)
+    proposed = -math.inf
+    if _leapfrog(state, field, step, num_steps):
+        proposed = k.log_mutation_density(state)
+    log_ratio += proposed + f.log_prior(state, field, field.proposed, field.precision)
+    log_ratio -= f.energy(field, field.velocity)
+    if state.is_tuning:
+        _tune(state, tuned, log_ratio)
+    return proposed if _settle(state, field, log_ratio) else present
+
+
+@kernel
+def stretch(state: ChainState, field: Field, present: float) -> float:
+    """Scale the curve about its level along with its steps' SD, and return as `glide` does."""
+    weights, level = 1.0, field.present[0]
+    for epoch in range(0 if field.first else field.num_epochs):
+        weights += field.mutations[epoch]
+        level += field.mutations[epoch] * field.present[epoch]
+    level /= weights
+    log_factor = _STRETCH * state.rng.standard_normal()
+    factor = math.exp(log_factor)
+    for epoch in range(field.num_epochs):
+        field.proposed[epoch] = level + factor * (field.present[epoch] - level)
+    precision = field.precision / factor**2
+    log_ratio = (field.num_epochs - 1) * log_factor - present
+    log_ratio -= f.log_prior(state, field, field.present, field.precision)
+    log_ratio += f.log_prior(state, field, field.proposed, precision)
+    proposed = k.log_mutation_density(state) if _place(state, field, field.proposed) else -math.inf
+    if not _settle(state, field, log_ratio + proposed):
+        return present
+    field.precision = precision
+    return proposed
+
+
+@kernel
+def _leapfrog(state: ChainState, field: Field, step: float, num_steps: int) -> bool:
+    """Follow the path, and return whether it stayed among possible genealogies."""
+    for index in range(num_steps + 1):
+        if not _place(state, field, field.proposed):
+            return False
+        _find_gradient(state, field)
+        f.add_prior_gradient(field, field.proposed, field.precision)
+        f.solve(field, field.gradient)
+        kick = step if 0 < index < num_steps else step / 2
+        for epoch in range(field.first, field.num_epochs):
+            field.velocity[epoch] += kick * field.gradient[epoch]
+            field.proposed[epoch] += step * field.velocity[epoch] * (index < num_steps)
+    return True
+
+
+@kernel
+def _place(state: ChainState, field: Field, log_sizes: Floats) -> bool:
+    """Set the heights from the intensities, and return whether they are finite and apart."""
+    rank, before, previous, are_apart = 0, 0.0, 0.0, True
+    for epoch in range(field.num_epochs):
+        if rank < state.num_joins:
+            size = field.size[epoch] = math.exp(log_sizes[epoch])
+            foot = field.foot[epoch]
+            after = before + (field.ceiling[epoch] - foot) / size
+            while rank < state.num_joins and field.intensity[rank] < after:
+                height = foot + (field.intensity[rank] - before) * size
+                are_apart &= height > previous
+                previous = state.height[state.order[rank]] = height
+                rank += 1
+            before = after
+        field.end_rank[epoch] = rank
+    return are_apart and rank == state.num_joins and previous < math.inf
+
+
+@kernel
+def _find_gradient(state: ChainState, field: Field) -> None:
+    """Differentiate the mutations' log density by the heights, and from that by the log sizes."""
+    slope = field.slope
+    for node in range(state.num_tips, state.num_nodes):
+        slope[node] = -state.rate_by_height[node]
+    for index in range(state.num_mutated_branches):
+        branch = state.mutated_branches[index]
+        push = state.branch_count[branch] / k.branch_length(state, branch)
+        slope[state.parent[branch]] += push
+        slope[branch] -= push if branch >= state.num_tips else 0.0
+    # A larger size stretches its own epoch, and leaves intensity over that lifts all older nodes.
+    older = 0.0
+    for epoch in range(field.num_epochs - 1, -1, -1):
+        foot, own, total = field.foot[epoch], 0.0, 0.0
+        for rank in range(field.end_rank[epoch - 1] if epoch else 0, field.end_rank[epoch]):
+            node = state.order[rank]
+            own += slope[node] * (state.height[node] - foot)
+            total += slope[node]
+        lift = older * (field.ceiling[epoch] - foot) / field.size[epoch] if older else 0.0
+        field.gradient[epoch] = own + lift
+        older += total * field.size[epoch] if total else 0.0
+
+
+@kernel
+def _settle(state: ChainState, field: Field, log_ratio: float) -> bool:
+    """Keep the proposed sizes and heights, or put the old heights back. Return which."""
+    if k.accept(state, log_ratio):
+        f.copy(field.proposed, field.present)
+        for rank in range(state.num_joins):
+            field.old_height[rank] = state.height[state.order[rank]]
+        return True
+    for rank in range(state.num_joins):
+        state.height[state.order[rank]] = field.old_height[rank]
+    return False
+
+
+@kernel
+def _tune(state: ChainState, step: float, log_ratio: float) -> None:
+    acceptance = math.exp(min(log_ratio, 0.0)) if log_ratio > -math.inf else 0.0
+    state.num_tuned[state.proposal] += 1
+    gain = state.num_tuned[state.proposal] ** -0.5
+    state.step_size[state.proposal] = step * math.exp(gain * (acceptance - _TARGET_ACCEPTANCE))
