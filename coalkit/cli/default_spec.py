@@ -1,4 +1,4 @@
-"""The spec that `coalkit analyze` runs: the registry's defaults, with gamma rates."""
+"""The spec that `coalkit analyze` runs: the registry's defaults, with gamma rates and checks."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import Any
 
 import attrs
 
+from coalkit.interfaces.demography import Demography
+from coalkit.interfaces.engine import InferenceEngine
 from coalkit.interfaces.mutation import MutationModel
 from coalkit.registry import installed
 from coalkit.spec.document import Document
@@ -17,10 +19,17 @@ def default_spec(
     """Return a spec and the settings to apply to it.
 
     Whichever mutation model the settings pick has gamma rates, if it has site rates at all and
-    the settings name no others.
+    the settings name no others. The checks are those that suit the engine and the demography.
     """
+    document = Document({"mutation": {"site_rates": "gamma"}})
+    for assignment in settings:
+        document.assign(assignment)
     spec: dict[str, Any] = {"data": {"path": data, "length": length}}
-    mutation = _mutation_after(settings)
+    if _name(document, InferenceEngine.kind) == "mcmc" and "unique_event" not in document.content:
+        is_comparable = _name(document, Demography.kind) in ("constant", "exponential_growth")
+        spec["checks"] = ["growth"] * is_comparable + ["posterior_predictive"]
+    mutation = document.content["mutation"]
+    mutation = {"type": mutation} if isinstance(mutation, str) else mutation
     if not isinstance(mutation, dict) or not _has_site_rates(str(mutation.get("type"))):
         return spec, settings
     if "site_rates" not in mutation:  # A setting replaced the whole of `mutation`.
@@ -28,12 +37,11 @@ def default_spec(
     return spec | {"mutation": {"site_rates": "gamma"}}, settings
 
 
-def _mutation_after(settings: Sequence[str]) -> Any:
-    document = Document({"mutation": {"site_rates": "gamma"}})
-    for assignment in settings:
-        document.assign(assignment)
-    mutation = document.content["mutation"]
-    return {"type": mutation} if isinstance(mutation, str) else mutation
+def _name(document: Document, kind: str) -> str:
+    """Return the type of the component under this key, as the registry spells it."""
+    given = document.content.get(kind)
+    name = given.get("type") if isinstance(given, dict) else given
+    return str(name or installed().default_name(kind)).lower().replace("-", "_")
 
 
 def _has_site_rates(name: str) -> bool:

@@ -98,13 +98,16 @@ def _run(spec: Path | dict[str, Any], **options: Any) -> None:
 @_length_option
 @_run_options
 def analyze(data: Path, length: int | None, settings: Sequence[str], **options: Any) -> None:
-    """Estimate theta and the sample's age from a data file.
+    """Estimate theta and the sample's age from a data file, and check the model.
 
-    The model is a population of constant size, and HKY with gamma rates, unless --set changes it:
+    The model is a population of constant size, and HKY with gamma rates. It is set beside
+    exponential growth, and tested on simulated samples. --set changes any of that:
 
     \b
+      --set demography=skyline   (size through time)
       --set demography=exponential_growth
       --set units.mutation_rate_per_site_per_year=1e-7
+      --set checks=[]            (the estimates alone)
       --set engine=summary       (the table of statistics alone)
     """
     from coalkit.cli.default_spec import default_spec

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from coalkit.cli.terminal import complain, output, plain
+from coalkit.report.labels import listed_names
 from coalkit.report.numbers import EstimateText, cell
 from coalkit.results.result import Result
 from coalkit.results.result import Table as ResultTable
@@ -21,7 +22,8 @@ def show_outcome(result: Result, folder: Path) -> None:
         output.print(plain(note, "dim"), soft_wrap=True)
     _show_numbers(result)
     for label, part in list(result.parts.items())[:_MOST_PARTS]:
-        if part.estimates:
+        # Beside estimates of its own, a result's parts are side analyses that its findings sum up.
+        if part.estimates and not (result.estimates and result.findings):
             output.print(plain(f"\n{label}", "bold"))
             _show_numbers(part)
     output.print(Text.assemble(("Report: ", "bold"), plain(folder / "report.html")), soft_wrap=True)
@@ -44,6 +46,8 @@ def _show_numbers(result: Result) -> None:
         output.print(_estimates(result))
     if result.verdict:
         output.print(plain(result.verdict, "green" if result.converged else "red"), soft_wrap=True)
+    for finding in result.findings:
+        output.print(plain(finding), soft_wrap=True)
 
 
 def _is_all_there_is(table: ResultTable, result: Result) -> bool:
@@ -81,7 +85,7 @@ def _estimates(result: Result) -> Table:
     table.add_column("", overflow="fold")
     for heading in ("median", "95% interval", "ESS", "R-hat"):
         table.add_column(heading, justify="right", overflow="fold")
-    for name, estimate in result.estimates.items():
-        text = EstimateText.of(estimate)
+    for name in listed_names(result):
+        text = EstimateText.of(result.estimates[name])
         table.add_row(plain(name), text.median, text.interval, text.ess, text.r_hat)
     return table

@@ -29,6 +29,8 @@ class InferenceEngine(Component):
     #: If True, a model that `is_derived` reaches the engine as it is, for `Model.draw_batch`. If
     #: False, derived fields are turned into numbers first, or refused if a prior feeds them.
     handles_derived: ClassVar[bool] = False
+    #: If False, the report does not name the mutation model.
+    uses_mutation_model: ClassVar[bool] = True
     #: If False, a model with a `unique_event` is refused.
     handles_unique_event: ClassVar[bool] = False
 

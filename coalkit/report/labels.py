@@ -2,6 +2,10 @@
 
 from typing import NamedTuple
 
+from coalkit.results.result import Result
+
+_LONGEST_LISTED_VECTOR = 6
+
 
 class Label(NamedTuple):
     words: str
@@ -19,6 +23,15 @@ _LABELS = {
     "population_size": Label("Effective size today, N", "gene copies"),
     "individuals": Label("Effective size today", "breeding individuals"),
     "growth_rate": Label("Growth rate", "per N generations"),
+    "age": Label("Age of the mutation", "N generations"),
+    "carrier_tmrca": Label("Age of the carriers' common ancestor", "N generations"),
+    "population_tmrca": Label("Age of the population's common ancestor", "N generations"),
+    "shares_mrca": Label("Sample and population share that ancestor"),
+    "unique_event_rate": Label("Scaled rate of the dated mutation"),
+    "generation_years": Label("Generation time", "years"),
+    "mutation_rate_per_generation": Label("Mutation rate, μ", "per generation"),
+    "mutation_rate_per_year": Label("Mutation rate, μ", "per year"),
+    "skyline_step_sd": Label("Roughness of the skyline", "SD of a step in log size"),
     "kappa": Label("Transition bias, κ"),
     "gamma_shape": Label("Evenness of rates among sites, α"),
     "num_mutations": Label("Mutations on the genealogy"),
@@ -31,12 +44,14 @@ _LABELS = {
     "fus_fs": Label("Fu's Fs"),
     **{f"frequencies_{base}": Label(f"Frequency of {base}") for base in "ACGT"},
 }
-_SUFFIXES = {"_years": "years", "_per_year": "per year"}
+_SUFFIXES = {"_years": "years", "_per_year": "per year", "_substitutions": _SUBSTITUTIONS}
 
 # The first name of each group that a result has is one of its headlines.
-HEADLINES = (
+_HEADLINES = (
+    ("age_years", "age"),
     ("theta", "theta_per_site"),
     ("tmrca_years", "tmrca"),
+    ("population_tmrca_years", "population_tmrca"),
     ("individuals", "population_size"),
     ("growth_rate_per_year", "growth_rate"),
 )
@@ -51,3 +66,22 @@ def label_of(name: str) -> Label:
             return Label(label_of(name.removesuffix(suffix)).words, unit)
     words = name.replace("_", " ")
     return Label(words[:1].upper() + words[1:])
+
+
+def headlines(result: Result) -> list[str]:
+    """Return the names of the few estimates that matter most."""
+    groups = ([name for name in group if name in result.estimates] for group in _HEADLINES)
+    return [names[0] for names in groups if names and result.estimates[names[0]].sd > 0]
+
+
+def unlisted_names(result: Result) -> set[str]:
+    """Return the elements of long vectors, such as a skyline's sizes, which only files list."""
+    unknowns = result.provenance.model.unknowns if result.provenance else ()
+    vectors = (each.element_names for each in unknowns)
+    return {name for names in vectors if len(names) > _LONGEST_LISTED_VECTOR for name in names}
+
+
+def listed_names(result: Result) -> list[str]:
+    """Return the names of the estimates that are shown one by one."""
+    unlisted = unlisted_names(result)
+    return [name for name in result.estimates if name not in unlisted]

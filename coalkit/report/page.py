@@ -5,7 +5,8 @@ import functools
 import jinja2
 
 from coalkit.report import canvas, genealogy_plot, numbers, plots, record
-from coalkit.report.labels import HEADLINES, label_of
+from coalkit.report.labels import headlines, label_of, listed_names
+from coalkit.report.opening import opening
 from coalkit.results import clades
 from coalkit.results.result import Result
 from coalkit.results.summary import spec_content, versions
@@ -22,15 +23,11 @@ def render_report(result: Result, genealogy: SummaryGenealogy | None = None) -> 
             result=result,
             spec=spec,
             genealogy=genealogy,
-            headlines=_headlines(result),
+            headlines=headlines(result),
+            tags=record.tags(result),
             citations=record.citations(result),
             versions=versions(),
         )
-
-
-def _headlines(result: Result) -> list[str]:
-    groups = ([name for name in group if name in result.estimates] for group in HEADLINES)
-    return [names[0] for names in groups if names and result.estimates[names[0]].sd > 0]
 
 
 @functools.cache
@@ -46,6 +43,8 @@ def _template() -> jinja2.Template:
         "cell": numbers.cell,
         "estimate_text": numbers.EstimateText.of,
         "label": label_of,
+        "listed_names": listed_names,
+        "opening": opening,
         "printable": printable,
         "yaml": to_yaml,
     }

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coalkit.report import canvas, draw_plots, genealogy_plot
+from coalkit.report.labels import unlisted_names
 from coalkit.report.record import prior_text
 from coalkit.results.result import Figure, Result
 from coalkit.results.summary_genealogy import SummaryGenealogy
@@ -26,10 +27,11 @@ class Plot(NamedTuple):
 
 def priors(result: Result) -> Iterator[Plot]:
     """Yield the prior against the posterior for each number that was inferred."""
+    shown = result.draws.keys() - unlisted_names(result)
     has_data = result.provenance and result.provenance.data is not None
     for unknown in result.provenance.model.unknowns if result.provenance and has_data else ():
         for element, name in enumerate(unknown.element_names):
-            if name in result.draws and np.isfinite(result.draws[name]).all():
+            if name in shown and np.isfinite(result.draws[name]).all():
                 image = draw_plots.prior_plot(result.draws[name], unknown.prior, element)
                 yield Plot(name, image, prior_text(unknown.prior))
 
@@ -43,7 +45,8 @@ def are_independent(result: Result) -> bool:
 def traces(result: Result) -> list[Plot]:
     """Return the traces, or the histograms, of the first MAX_TRACES quantities that vary."""
     draw = draw_plots.histogram if are_independent(result) else draw_plots.trace_plot
-    varying = (name for name, draws in result.draws.items() if _varies(draws))
+    unlisted = unlisted_names(result)
+    varying = (x for x, draws in result.draws.items() if x not in unlisted and _varies(draws))
     return [Plot(name, draw(result.draws[name])) for name in itertools.islice(varying, MAX_TRACES)]
 
 

@@ -33,6 +33,13 @@ def without_folders(content: Any) -> Any:
     return PurePath(content).name if is_path else content
 
 
+def tags(result: Result) -> list[str]:
+    """Return the keys of the spec that say what kind of run this was."""
+    engine = result.provenance.engine if result.provenance else None
+    mutation = ["mutation"] if engine and engine.uses_mutation_model else []
+    return ["demography", *mutation, "genealogy", "engine"]
+
+
 def citations(result: Result) -> dict[str, list[str]]:
     """Return each publication behind the result, with the reasons to cite it."""
     found = list(result.citations)

@@ -42,6 +42,7 @@ class Summary(InferenceEngine):
     """
 
     handles_collections = True
+    uses_mutation_model = False
 
     statistics: tuple[Statistic, ...] | None = setting(
         default=None, help="Which to give. By default, all that are installed."

@@ -1,0 +1,55 @@
+"""The few plain sentences that a report opens with."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from coalkit.report.labels import headlines, label_of, listed_names
+from coalkit.report.numbers import EstimateText
+from coalkit.results.result import Result
+
+#: A prior dominates if the posterior's central 90% holds this much of it. Without data it is 0.9.
+_DOMINANT_SHARE = 0.6
+_PRIOR_DRAWS = 4000
+
+
+def opening(result: Result) -> list[str]:
+    """Say what was estimated, what the engine and the checks found, and what rests on a prior."""
+    has_data = result.provenance is not None and result.provenance.data is not None
+    if not has_data:
+        return list(result.findings)
+    return [*_estimated(result), *result.findings, *_dominated(result)]
+
+
+def _estimated(result: Result) -> Iterator[str]:
+    clauses = []
+    for name in headlines(result):
+        label, text = label_of(name), EstimateText.of(result.estimates[name])
+        words = label.words.partition(",")[0] + " θ" * name.startswith("theta")
+        if {0.025, 0.5, 0.975} <= result.estimates[name].quantiles.keys():
+            size = f"{text.median} {label.unit} (95%: {text.interval})"
+            clauses.append(f"the {words[0].lower()}{words[1:]} is {size}")
+    if clauses:
+        count = result.statistics.get("sample_size")
+        source = f"From {count:,.0f} gene copies" if count else "From these data"
+        yield f"{source}, {_joined(clauses)}."
+
+
+def _dominated(result: Result) -> Iterator[str]:
+    assert result.provenance
+    shares, listed = {}, listed_names(result)
+    for unknown in result.provenance.model.unknowns:
+        draws = unknown.prior.sample(np.random.default_rng(0), _PRIOR_DRAWS)
+        for name, column in zip(unknown.element_names, np.atleast_2d(draws.T), strict=True):
+            levels = result.estimates[name].quantiles if name in listed else {}
+            if {0.05, 0.95} <= levels.keys():
+                shares[name] = ((levels[0.05] <= column) & (column <= levels[0.95])).mean()
+    if names := [name for name, share in shares.items() if share >= _DOMINANT_SHARE]:
+        subject = "that estimate rests" if len(names) == 1 else "those estimates rest"
+        yield f"The data say little about {_joined(names)}: {subject} mostly on the prior."
+    elif shares:
+        yield "No estimate is dominated by its prior."
+
+
+def _joined(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

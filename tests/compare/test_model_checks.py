@@ -1,0 +1,127 @@
+"""The checks that follow a fit, and the default analysis that runs them."""
+
+import json
+
+import attrs
+import msprime
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import coalkit
+from coalkit.cli.main import main
+from coalkit_plugins.compare import Growth, PosteriorPredictive
+from coalkit_plugins.compare.replicas import Replicas
+from coalkit_plugins.demography import Constant
+from coalkit_plugins.genealogy import Kingman
+from coalkit_plugins.mcmc import MCMC
+from coalkit_plugins.mutation import JC69
+
+SMALL = "tests/data/beast/small.fasta"
+BOTH = (Growth(), PosteriorPredictive(replicates=200))
+
+
+def simulated(growth_rate, theta, length=2000, sample_size=40):
+    history = msprime.Demography.isolated_model([1], growth_rate=[growth_rate])
+    trees = msprime.sim_ancestry(
+        sample_size, ploidy=1, demography=history, sequence_length=length, random_seed=1
+    )
+    trees = msprime.sim_mutations(trees, rate=theta / 2 / length, random_seed=1)
+    rows = trees.alignments(reference_sequence="ACGT" * (length // 4))
+    return coalkit.Alignment.from_sequences({str(tip): row for tip, row in enumerate(rows)})
+
+
+def checked(data, *checks, **parts):
+    model = coalkit.Model(**{"mutation": JC69(), "checks": checks} | parts)
+    return MCMC(target_ess=200).run(model, data, seed=1, workers=1)
+
+
+def column(result, name):
+    return {row["statistic"]: row[name] for row in result.tables["posterior_predictive"].records}
+
+
+def test_growth_is_found_and_constant_size_then_misfits():
+    data = simulated(500, 600)
+    result = checked(data, *BOTH)
+    assert "strongly favour growth" in result.findings[0] and "mimic" in result.findings[0]
+    assert column(result, "verdict")["tajimas_d"] == "too low"
+    assert "Tajima's D" in result.findings[1]
+    swapped = checked(data, *BOTH, demography="exponential_growth")
+    assert "strongly favour growth" in swapped.findings[0] and list(swapped.parts) == ["constant"]
+    assert set(column(swapped, "verdict").values()) == {"fits"}
+
+
+def test_checks_leave_the_fit_as_it_is():
+    data = simulated(0, 10)
+    plain, result = checked(data), checked(data, *BOTH)
+    assert result.estimates == plain.estimates
+    assert "growth" in result.findings[0] and "favour growth" not in result.findings[0]
+    for name in ("haplotypes", "segregating_sites", "nucleotide_diversity", "tajimas_d"):
+        assert column(result, "observed")[name] == pytest.approx(result.statistics[name], rel=1e-3)
+
+
+def test_a_slow_side_fit_does_not_fail_the_run():
+    fit, starved = checked(coalkit.read(SMALL)), MCMC(max_draws=20, max_warm_up=0)
+    result = Growth().examine(fit, starved, coalkit.Execution.start(1, 1, None))
+    assert result.converged and not result.parts["exponential_growth"].converged
+    assert "could not weigh growth" in result.findings[0]
+
+
+@pytest.mark.parametrize("missing", [0.02, 0.5])
+@pytest.mark.parametrize("theta", [{"theta": 10}, {"theta_per_site": 0.01}])
+def test_replicates_lack_what_the_data_lack(missing, theta):
+    """The mean number of segregating sites is Watterson's, site by site, within 4.5 SE."""
+    rng, data = np.random.default_rng(1), simulated(0, 10, length=1000, sample_size=8)
+    is_missing = rng.random(data.codes.shape) < missing
+    is_missing[0, :150] = True
+    codes = np.where(is_missing, np.uint8(4), data.codes)
+    replicas, calls = Replicas.like(attrs.evolve(data, codes=codes)), (~is_missing).sum(axis=0)
+    used = calls[calls == 8] if missing < 0.1 else calls
+    expected = 0.01 * sum((1 / np.arange(1, count)).sum() for count in used)
+    genealogies = Kingman().sample(8, Constant(), 1000, rng)
+    sites = [replicas.on(each, JC69(**theta), rng).segregating_sites[0] for each in genealogies]
+    # Repeated mutations hide about 2% of the sites.
+    assert abs(np.mean(sites) - 0.98 * expected) < 4.5 * np.std(sites) / np.sqrt(1000)
+
+
+def analyze(folder, *settings, data=SMALL):
+    arguments = ["analyze", data, "--out", str(folder), "--seed", "1", "--workers", "1"]
+    arguments += [x for each in ("engine.target_ess=100", *settings) for x in ("--set", each)]
+    outcome = CliRunner().invoke(main, arguments)
+    assert outcome.exit_code == 0, outcome.output
+    return json.loads((folder / "summary.json").read_text()), outcome.output
+
+
+def test_the_default_analysis(tmp_path):
+    summary, output = analyze(tmp_path / "all")
+    plain, _ = analyze(tmp_path / "plain", "checks=[]")
+    assert summary["estimates"] == plain["estimates"] and "growth_rate" not in plain["estimates"]
+    assert summary["spec"]["engine"] == plain["spec"]["engine"]
+    assert summary["parts"] == {"exponential_growth": "part-exponential_growth"}
+    page = (tmp_path / "all" / "report.html").read_text()
+    opening = page.partition('<ul class="opening">')[2].partition("</ul>")[0]
+    for words in ("From 63 gene copies", "Bayes factor for growth", "predicts", "prior"):
+        assert words in opening
+    for words in ("mimic growth", "only in the skyline", "10 times narrower", "10 times wider"):
+        assert words in page
+    assert "Bayes factor for growth" in output
+    again = coalkit.run(tmp_path / "all" / "spec.yaml", workers=2)
+    again.write(tmp_path / "again")
+    for name in ("table-bayes_factors.tsv", "table-posterior_predictive.tsv"):
+        assert (tmp_path / "again" / name).read_text() == (tmp_path / "all" / name).read_text()
+
+
+def test_each_population_is_checked(tmp_path):
+    cases = "tests/data/cases/two_populations"
+    summary, _ = analyze(tmp_path, f"data.populations={cases}.tsv", data=f"{cases}.fasta")
+    assert len(summary["parts"]) == 2
+    for folder in summary["parts"].values():
+        part = json.loads((tmp_path / folder / "summary.json").read_text())
+        assert "theta" in part["estimates"] and "table-bayes_factors.tsv" in part["files"]
+
+
+def test_the_summary_engine_names_no_mutation_model(tmp_path):
+    summary, _ = analyze(tmp_path, "engine={type: summary, simulations: 100}")
+    page = (tmp_path / "report.html").read_text()
+    assert "checks" not in summary["spec"]
+    assert "<span>engine</span>" in page and "<span>mutation</span>" not in page
