@@ -32,8 +32,6 @@ _Run = Callable[[Execution], Result]
 class _Job:
     model: Model
     engine: InferenceEngine
-    #: The engine before its defaults were suited to the model.
-    asked: InferenceEngine | None = None
 
     def at(self, values: dict[str, Any]) -> "_Job":
         for_engine = {path: value for path, value in values.items() if path.startswith("engine.")}
@@ -161,8 +159,7 @@ def _prepare(job: _Job, data: Any) -> _Job:
         name = installed().name_of(type(job.engine))
         raise SpecError(f"{name} cannot run: {reason}{_offer(model, data)}", "engine")
     try:
-        completed = job.engine.completed(_as_seen_by(job.engine, model, data), data)
-        return _Job(model, completed, job.engine)
+        return _Job(model, job.engine.completed(_as_seen_by(job.engine, model, data), data))
     except SpecError as error:
         raise error.under("engine") from None
 
@@ -201,7 +198,7 @@ def _offer(model: Model, data: Any, *, one_genealogy: bool = True) -> str:
 def _infer(job: _Job, data: Any, execution: Execution) -> Result:
     model = _as_seen_by(job.engine, job.model, data)
     fit = _recorded(job.engine.infer(model, data, execution), job, data, execution)
-    return finished(fit, job.model.checks or (), job.asked or job.engine, execution)
+    return finished(fit, job.model, execution)
 
 
 def _recorded(result: Result, job: _Job, data: Any, execution: Execution) -> Result:

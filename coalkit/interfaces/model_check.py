@@ -9,7 +9,6 @@ from coalkit.interfaces.component import Component
 
 if TYPE_CHECKING:
     from coalkit.execution.context import Execution
-    from coalkit.interfaces.engine import InferenceEngine
     from coalkit.results.result import Result
 
 
@@ -20,9 +19,8 @@ class ModelCheck(Component):
     kind: ClassVar[str] = "model_check"
 
     @abc.abstractmethod
-    def examine(self, fit: "Result", engine: "InferenceEngine", execution: "Execution") -> "Result":
+    def examine(self, fit: "Result", execution: "Execution") -> "Result":
         """Return `fit` with what was found, or with a note on why the check does not apply.
 
-        `fit.provenance` has the model and the data. `engine` is as the spec gave it, with no
-        default yet suited to the model, so it can fit another.
+        `fit.provenance` has the model, the data and the engine.
         """

@@ -62,7 +62,8 @@ def test_checks_leave_the_fit_as_it_is():
 
 def test_a_slow_side_fit_does_not_fail_the_run():
     fit, starved = checked(coalkit.read(SMALL)), MCMC(max_draws=20, max_warm_up=0)
-    result = Growth().examine(fit, starved, coalkit.Execution.start(1, 1, None))
+    fit = attrs.evolve(fit, provenance=attrs.evolve(fit.provenance, engine=starved))
+    result = Growth().examine(fit, coalkit.Execution.start(1, 1, None))
     assert result.converged and not result.parts["exponential_growth"].converged
     assert "could not weigh growth" in result.findings[0]
 

@@ -56,13 +56,13 @@ class Growth(ModelCheck):
         help="The prior of growth. If the spec's own demography is growth, that one's is used.",
     )
 
-    def examine(self, fit: Result, engine: InferenceEngine, execution: Execution) -> Result:
+    def examine(self, fit: Result, execution: Execution) -> Result:
         try:
-            return self._compared(fit, engine, execution)
+            return self._compared(fit, execution)
         except CoalkitError as error:
             return attrs.evolve(fit, notes=(*fit.notes, f"Growth was not tested: {error}"))
 
-    def _compared(self, fit: Result, engine: InferenceEngine, execution: Execution) -> Result:
+    def _compared(self, fit: Result, execution: Execution) -> Result:
         assert fit.provenance
         model, data = fit.provenance.model, fit.provenance.data
         own = Fit(installed().name_of(type(model.demography)), model, fit)
@@ -71,6 +71,9 @@ class Growth(ModelCheck):
         if model.unique_event or not posterior_of(own, data):
             raise SpecError("that needs sampled genealogies, and no unique_event.")
         name = _GROWTH if own.name == _CONSTANT else _CONSTANT
+        engine = _unsuited(
+            fit.provenance.engine, model.settled(getattr(data, "length", None)), data
+        )
         other = fitted(name, self._with(name, model), engine, data, execution.part(0))
         constant, growth = (own, other) if own.name == _CONSTANT else (other, own)
         execution.progress.update("Comparing the models")
@@ -87,6 +90,15 @@ class Growth(ModelCheck):
         demography: Any = installed().look_up(Demography.kind, name)
         fields = {"growth_rate": self.growth_rate} if name == _GROWTH else {}
         return attrs.evolve(model, demography=demography(**fields))
+
+
+def _unsuited(engine: InferenceEngine, model: Model, data: Any) -> InferenceEngine:
+    """Return the engine without the settings that are only its defaults for this model."""
+    bare: Any = engine
+    for name in (each.name for each in attrs.fields(type(engine)) if each.default is None):
+        if attrs.evolve(bare, **{name: None}).completed(model, data) == engine:
+            bare = attrs.evolve(bare, **{name: None})
+    return bare  # type: ignore[no-any-return]
 
 
 def _finding(factors: Sequence[Factor], growth: Fit, is_own: bool) -> str:

@@ -14,7 +14,6 @@ from coalkit import (
     CoalkitError,
     Execution,
     Floats,
-    InferenceEngine,
     ModelCheck,
     Result,
     Samples,
@@ -102,7 +101,7 @@ class PosteriorPredictive(ModelCheck):
         default=(), help="Statistics to add to those of Table 11 and Tajima's D."
     )
 
-    def examine(self, fit: Result, engine: InferenceEngine, execution: Execution) -> Result:
+    def examine(self, fit: Result, execution: Execution) -> Result:
         try:
             rows, remark = self._rows(fit, execution)
         except CoalkitError as error:

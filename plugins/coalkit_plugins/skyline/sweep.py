@@ -33,9 +33,9 @@ class SkylineSweep(Proposal):
     handles_any_data = True
     workspace = Field
 
-    redraws: int = setting(lower=0, upper=100, default=2, help="Steps at fixed heights.")
-    glides: int = setting(lower=0, upper=100, default=1, help="Steps at fixed intensities.")
-    leapfrogs: int = setting(lower=1, upper=100, default=4, help="Gradients in each glide.")
+    redraws: int = setting(lower=0, upper=100, default=3, help="Steps at fixed heights.")
+    glides: int = setting(lower=0, upper=100, default=3, help="Steps at fixed intensities.")
+    leapfrogs: int = setting(lower=1, upper=100, default=3, help="Gradients in each glide.")
 
     def prepare(self, field: Field, model: Model, state: ChainState) -> None:
         skyline: Any = model.demography
