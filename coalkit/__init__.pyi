@@ -33,6 +33,8 @@ from .data.site_process import SiteProcess as SiteProcess
 from .errors import CoalkitError as CoalkitError
 from .errors import DataError as DataError
 from .errors import SpecError as SpecError
+from .execution.checkpoints import Checkpoint as Checkpoint
+from .execution.checkpoints import Checkpoints as Checkpoints
 from .execution.context import Execution as Execution
 from .execution.context import Progress as Progress
 from .execution.measuring import Measurement as Measurement

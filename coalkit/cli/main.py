@@ -25,8 +25,8 @@ class _Commands(click.Group):
         except CoalkitError as error:
             complain("Error", str(error))
             ctx.exit(BAD_INPUT)
-        except KeyboardInterrupt:
-            complain("Interrupted", "stopped before the end.")
+        except KeyboardInterrupt as error:
+            complain("Interrupted", str(error) or "stopped before the end.")
             ctx.exit(INTERRUPTED)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -78,6 +78,21 @@ def _run_options(command: Callable[..., None]) -> Callable[..., None]:
             metavar="W",
             help="Default: one for each core. Results do not depend on it.",
         ),
+        click.option(
+            "--scheduler", metavar="ADDRESS", help="Run on the workers of this dask scheduler."
+        ),
+        click.option(
+            "--resume",
+            is_flag=True,
+            help="Continue the run in DIR from its checkpoint, or extend it to a higher target.",
+        ),
+        click.option(
+            "--save-every",
+            type=click.FloatRange(min=0),
+            default=10.0,
+            metavar="SECONDS",
+            help="The least time between checkpoints. Default: 10.",
+        ),
         click.option("--overwrite", is_flag=True, help="Replace an earlier result in DIR."),
         click.option("--quiet", is_flag=True, help="Print only warnings and errors."),
     ]
@@ -89,8 +104,11 @@ def _run_options(command: Callable[..., None]) -> Callable[..., None]:
 def _run(spec: Path | dict[str, Any], **options: Any) -> None:
     from coalkit.cli.running import run_and_write
 
-    if not run_and_write(spec, **options).converged:
-        click.get_current_context().exit(NOT_CONVERGED)
+    if options["resume"] and options["overwrite"]:
+        raise click.UsageError("--resume continues a run, and --overwrite discards it. Give one.")
+    result = run_and_write(spec, **options)
+    if not result.converged:
+        click.get_current_context().exit(INTERRUPTED if result.is_partial else NOT_CONVERGED)
 
 
 @main.command()

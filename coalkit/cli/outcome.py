@@ -32,7 +32,7 @@ def show_outcome(result: Result, folder: Path) -> None:
 def show_warnings(result: Result) -> None:
     for warning in result.warnings:
         complain("Warning", warning, "yellow")
-    if not result.converged:
+    if not result.converged and not result.is_partial:
         complain("Not converged", "the results are written, but do not rely on them.")
 
 

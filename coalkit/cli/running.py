@@ -1,17 +1,23 @@
 """What `analyze` and `run` share: check the folder, run, write the files, and sum up."""
 
 import contextlib
-from collections.abc import Sequence
+import signal
+import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from coalkit.cli.outcome import show_outcome, show_warnings
 from coalkit.cli.progress import showing_progress
 from coalkit.cli.terminal import messages
+from coalkit.errors import CoalkitError
+from coalkit.execution.checkpoints import Checkpoints
 from coalkit.execution.context import Progress
-from coalkit.results.folder import check_folder
+from coalkit.results.folder import SUMMARY, check_folder
 from coalkit.results.result import Result
 from coalkit.spec.spec import run
+
+_SAME_SIGNAL_SECONDS = 0.2
 
 
 def run_and_write(
@@ -21,16 +27,72 @@ def run_and_write(
     settings: Sequence[str],
     seed: int | None,
     workers: int | None,
+    scheduler: str | None,
+    resume: bool,
+    save_every: float,
     overwrite: bool,
     quiet: bool,
 ) -> Result:
     """Run the spec and write its result to `out`, which is checked before any work is done."""
-    check_folder(out, overwrite=overwrite)
+    checkpoints = Checkpoints(
+        out / "checkpoint", resume=resume, overwrite=overwrite, seconds=save_every
+    )
+    if resume and not checkpoints.files() and (out / SUMMARY).exists():
+        raise CoalkitError(f"the result in {out} has no checkpoint. Run it again with --overwrite.")
+    check_folder(out, overwrite=overwrite or resume, can_resume=bool(checkpoints.files()))
     with contextlib.nullcontext(Progress()) if quiet else showing_progress(messages) as progress:
-        result = run(spec, settings=settings, seed=seed, workers=workers, progress=progress)
+        with _stopping_on_signals(checkpoints):
+            result = run(
+                spec,
+                settings=settings,
+                seed=seed,
+                workers=workers,
+                progress=progress,
+                scheduler=scheduler,
+                checkpoints=checkpoints,
+            )
         progress.update("Writing the results")
-        result.write(out, overwrite=overwrite)
+        _write(result, out, checkpoints)
     if not quiet:
         show_outcome(result, out)
     show_warnings(result)
     return result
+
+
+def _write(result: Result, out: Path, checkpoints: Checkpoints) -> None:
+    try:
+        result.write(out, overwrite=checkpoints.overwrite or checkpoints.has_resumed)
+    except CoalkitError as error:
+        if not checkpoints.has_saved:
+            raise
+        raise CoalkitError(f"{error} The work is saved, and --resume will finish it.") from None
+    checkpoints.discard_earlier()
+
+
+@contextlib.contextmanager
+def _stopping_on_signals(checkpoints: Checkpoints) -> Iterator[None]:
+    """Let the engine end at its next checkpoint on Ctrl-C or a batch system's SIGTERM.
+
+    An engine that is not listening is interrupted, and so is any by a second signal.
+    """
+
+    times: list[float] = []
+
+    def stop(number: int, frame: object) -> None:
+        times.append(time.monotonic())
+        # Some programs send one signal both to the process and to its group.
+        if times[-1] - times[0] > _SAME_SIGNAL_SECONDS or not (times[1:] or checkpoints.stop()):
+            raise KeyboardInterrupt
+
+    usual = {each: signal.signal(each, stop) for each in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    except KeyboardInterrupt:
+        if not checkpoints.has_saved:
+            raise
+        raise KeyboardInterrupt(
+            "no result was written. --resume continues the saved work."
+        ) from None
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)

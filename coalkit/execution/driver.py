@@ -12,14 +12,17 @@ import numpy as np
 from coalkit.data.alignment import Alignment
 from coalkit.data.gene_copies import Alleles, Collection, GeneCopies
 from coalkit.errors import CoalkitError, DataError, SpecError
+from coalkit.execution.cluster import Cluster
 from coalkit.execution.context import Execution
 from coalkit.execution.finishing import finished
+from coalkit.execution.identity import identity_of
 from coalkit.execution.measuring import measure
 from coalkit.execution.screening import merged, review
+from coalkit.execution.stopping import marked_if_partial, stoppable
 from coalkit.interfaces.engine import InferenceEngine
 from coalkit.model import Model
 from coalkit.parameters.grid import Grid
-from coalkit.parameters.paths import leaves, replace
+from coalkit.parameters.paths import components, leaves, replace
 from coalkit.registry import installed
 from coalkit.results.result import Provenance, Result, Table
 
@@ -39,12 +42,19 @@ class _Job:
         return replace(_Job(self.model.at(for_model), self.engine), for_engine)
 
 
-def drive(engine: InferenceEngine, model: Model, data: Any, execution: Execution) -> Result:
+def drive(
+    engine: InferenceEngine, model: Model, data: Any, execution: Execution, scheduler: Any = None
+) -> Result:
     """Run the engine on each replicate, locus or population, at each grid point.
 
     Everything is checked before anything is run.
     """
-    return _plan(_Job(model, engine), data)(execution)
+    job = _Job(model, engine)
+    run = _plan(job, data)
+    with Cluster.connected(scheduler) as cluster:
+        if cluster:
+            cluster.check([*components(model), *components(engine)], execution.progress)
+        return run(attrs.evolve(execution, cluster=cluster))
 
 
 def check_run(engine: InferenceEngine, model: Model, data: Any) -> None:
@@ -111,8 +121,14 @@ def _in_turn(
     job: _Job, data: Any, keys: list[dict[str, Any]], labels: list[str], runs: list[_Run], unit: str
 ) -> _Run:
     def run(execution: Execution) -> Result:
-        results = [each(execution.part(index)) for index, each in enumerate(runs)]
-        return _recorded(_collect(keys, labels, results, unit), job, data, execution)
+        results: list[Result] = []
+        with stoppable(execution, has_something=lambda: bool(results)):
+            for index, each in enumerate(runs):
+                results.append(each(execution.part(index)))
+                if execution.checkpoints.is_stopping:
+                    break
+        whole = _collect(keys[: len(results)], labels[: len(results)], results, unit)
+        return _recorded(marked_if_partial(whole, execution), job, data, execution)
 
     return run
 
@@ -196,6 +212,12 @@ def _offer(model: Model, data: Any, *, one_genealogy: bool = True) -> str:
 
 
 def _infer(job: _Job, data: Any, execution: Execution) -> Result:
+    identity = functools.partial(identity_of, job.model, job.engine, data, execution.seed)
+    execution = attrs.evolve(execution, identity=functools.cache(identity))
+    return marked_if_partial(_fit(job, data, execution), execution)
+
+
+def _fit(job: _Job, data: Any, execution: Execution) -> Result:
     model = _as_seen_by(job.engine, job.model, data)
     fit = _recorded(job.engine.infer(model, data, execution), job, data, execution)
     return finished(fit, job.model, execution)

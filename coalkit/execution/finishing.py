@@ -1,6 +1,7 @@
 """What follows a fit: the figures and tables of the model's parts, and then its checks."""
 
 from coalkit.execution.context import Execution
+from coalkit.execution.stopping import stoppable
 from coalkit.model import Model
 from coalkit.results.result import Result
 
@@ -12,6 +13,8 @@ def finished(fit: Result, model: Model, execution: Execution) -> Result:
     """Return the fit, which must have its provenance, with all that is added to it."""
     for part in (model.demography, model.mutation, model.genealogy):
         fit = part.described(fit, execution.rng(_FIRST_STREAM))
-    for number, check in enumerate(model.checks or (), start=_FIRST_STREAM + 1):
-        fit = check.examine(fit, execution.part(number))
+    with stoppable(execution, has_something=lambda: True):
+        for number, check in enumerate(model.checks or (), start=_FIRST_STREAM + 1):
+            if not execution.checkpoints.is_stopping:
+                fit = check.examine(fit, execution.part(number))
     return fit

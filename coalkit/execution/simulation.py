@@ -39,11 +39,20 @@ class Simulation:
     def num_blocks(self) -> int:
         return 1 if self.num_replicates == 1 else 2 + (self.num_replicates - 2) // self._block_size
 
+    @property
+    def num_whole_blocks(self) -> int:
+        """How many of the blocks would be the same in a run of more replicates."""
+        return 1 if self.num_replicates == 1 else 1 + (self.num_replicates - 1) // self._block_size
+
+    def num_before(self, index: int) -> int:
+        """Return how many replicates come before a block."""
+        return 1 + (index - 1) * self._block_size if index else 0
+
     def block(self, index: int) -> Block:
         """Return a block's parameters, and its samples in batches that are made when asked for."""
         if index == 0:
             return self._pilot[0], iter(self._pilot[1])
-        left = self.num_replicates - 1 - (index - 1) * self._block_size
+        left = self.num_replicates - self.num_before(index)
         return self._simulate(index, min(self._block_size, left))
 
     def replicates(self) -> Iterator[Replicate]:

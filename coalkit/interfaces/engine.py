@@ -9,6 +9,7 @@ import attrs
 from coalkit.interfaces.component import Component
 
 if TYPE_CHECKING:
+    from coalkit.execution.checkpoints import Checkpoints
     from coalkit.execution.context import Execution, Progress
     from coalkit.model import Model
     from coalkit.results.result import Result
@@ -57,12 +58,18 @@ class InferenceEngine(Component):
         seed: int | None = None,
         workers: int | None = None,
         progress: "Progress | None" = None,
+        scheduler: Any = None,
+        checkpoints: "Checkpoints | None" = None,
     ) -> "Result":
-        """Check the model and data, then infer. A seed is drawn and recorded if none is given."""
+        """Check the model and data, then infer. A seed is drawn and recorded if none is given.
+
+        `scheduler` is the address of a dask scheduler, or a `distributed.Client`.
+        """
         from coalkit.execution.context import Execution
         from coalkit.execution.driver import drive
         from coalkit.spec.shapes import Record
 
         engine = Record(type(self)).build_at("engine", self, Path())
         model = Record(type(model)).build(model, Path())
-        return drive(engine, model, data, Execution.start(seed, workers, progress))
+        execution = Execution.start(seed, workers, progress, checkpoints)
+        return drive(engine, model, data, execution, scheduler)

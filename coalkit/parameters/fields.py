@@ -37,6 +37,8 @@ class Domain:
     dimension: Literal["time", "rate"] | None = None
     takes_prior: bool = True
     takes_grid: bool = True
+    #: What a run that continues a checkpoint may do with it. A target may be raised.
+    on_resume: Literal["keep", "raise", "change"] = "keep"
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -5,6 +5,7 @@ the folder may also hold the user's data and notes.
 """
 
 import contextlib
+import errno
 import json
 import os
 import re
@@ -15,6 +16,7 @@ from pathlib import Path
 from coalkit.errors import CoalkitError
 
 SUMMARY = "summary.json"
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _RESULT_FILE = re.compile(
     r"report\.html|methods\.txt|spec\.yaml|summary\.json|draws\.nc|trace-\d+\.tsv|table-.+\.tsv"
     r"|genealogies\.nex|summary-genealogy\.nex|export(-\d+)?\.[a-z\d]+",
@@ -33,7 +35,7 @@ def result_files(folder: Path) -> list[Path]:
     return found
 
 
-def check_folder(folder: Path, *, overwrite: bool) -> None:
+def check_folder(folder: Path, *, overwrite: bool, can_resume: bool = False) -> None:
     """Raise a CoalkitError unless a result can be written to the folder. Nothing is changed."""
     with _explaining_failure(folder):
         target = Path(os.path.realpath(folder))
@@ -47,8 +49,9 @@ def check_folder(folder: Path, *, overwrite: bool) -> None:
                 "coalkit's, so it is never replaced. Choose another --out, or move the file."
             )
     if present and not overwrite:
+        resume = " To continue or extend it, add --resume." * can_resume
         raise CoalkitError(
-            f"{folder} already holds a result. Choose another --out, or add --overwrite."
+            f"{folder} already holds a result. Choose another --out, or add --overwrite.{resume}"
         )
 
 
@@ -112,5 +115,5 @@ def _explaining_failure(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        problem = f"cannot write to {folder} ({error.strerror or error}). Choose another --out."
-        raise CoalkitError(problem) from None
+        fix = "Free some space." if error.errno in _FULL else "Choose another --out."
+        raise CoalkitError(f"cannot write to {folder} ({error.strerror or error}). {fix}") from None

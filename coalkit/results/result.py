@@ -88,6 +88,8 @@ class Result:
     exports: tuple[Callable[[Path], None], ...] = attrs.field(default=(), repr=False)
     parts: Mapping[str, "Result"] = attrs.field(factory=dict)
     converged: bool = True
+    #: Whether the run was stopped before its end. It then does not count as converged.
+    is_partial: bool = False
     #: A sentence or two on how convergence was judged, and what was found.
     verdict: str = ""
     warnings: tuple[str, ...] = ()

@@ -40,6 +40,7 @@ def summary_json(result: Result, parts: Mapping[str, str], files: Sequence[str])
         "seed": result.provenance.seed if result.provenance else None,
         "versions": versions(),
         "converged": result.converged,
+        "partial": result.is_partial,
         "verdict": result.verdict,
         "warnings": result.warnings,
         "notes": result.notes,

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 import attrs
 
 from coalkit.errors import SpecError
+from coalkit.execution.checkpoints import Checkpoints
 from coalkit.execution.context import Progress
 from coalkit.execution.driver import check_run
 from coalkit.formats.source import DataSource
@@ -73,14 +74,25 @@ def run(
     seed: int | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
+    scheduler: Any = None,
+    checkpoints: Checkpoints | None = None,
 ) -> Result:
     """Run a spec: the path of a YAML file, its content as a mapping, or a `Spec`.
 
-    Each of `settings` is a `KEY=VALUE` that changes the spec first, as `--set` does.
+    Each of `settings` is a `KEY=VALUE` that changes the spec first, as `--set` does. `scheduler`
+    is the address of a dask scheduler, or a `distributed.Client`.
     """
     with _loading(spec, settings) as (built, data):
         seed = built.seed if seed is None else seed
-        return built.engine.run(built.model, data, seed=seed, workers=workers, progress=progress)
+        return built.engine.run(
+            built.model,
+            data,
+            seed=seed,
+            workers=workers,
+            progress=progress,
+            scheduler=scheduler,
+            checkpoints=checkpoints,
+        )
 
 
 def check(

@@ -45,7 +45,9 @@ class Simulate(InferenceEngine):
     sample_size: int = setting(
         lower=2, upper=coalkit.MAX_SAMPLE_SIZE, help="The gene copies in a replicate."
     )
-    replicates: int = setting(lower=1, upper=10**12, default=1_000, help="How many samples.")
+    replicates: int = setting(
+        lower=1, upper=10**12, default=1_000, on_resume="raise", help="How many samples."
+    )
     length: int | None = setting(lower=1, upper=10**12, default=None, help="The number of sites.")
     statistics: tuple[Statistic, ...] | None = setting(
         default=None,
@@ -53,7 +55,9 @@ class Simulate(InferenceEngine):
         "tmrca and total_length are added if the simulator knows them.",
     )
     simulator: Simulator = setting(default=default_component(Simulator), help="How to simulate.")
-    export: tuple[Exporter, ...] = setting(default=(), help="Formats to write the replicates in.")
+    export: tuple[Exporter, ...] = setting(
+        default=(), on_resume="change", help="Formats to write the replicates in."
+    )
     keep: int = setting(
         lower=1,
         default=10_000_000,
@@ -82,6 +86,8 @@ class Simulate(InferenceEngine):
         statistics = self._chosen(next(simulation.block(0)[1]))
         check_exports(self.export, simulation)
         tallies = self._pooled(simulation, statistics, execution)
+        if (num_done := next(iter(tallies.values())).num_rows) < self.replicates:
+            simulation = attrs.evolve(simulation, num_replicates=num_done)
         exports = (functools.partial(write_export, each, simulation) for each in self.export)
         return attrs.evolve(summarised(tallies, statistics, simulation), exports=tuple(exports))
 
@@ -98,14 +104,20 @@ class Simulate(InferenceEngine):
     def _pooled(
         self, simulation: Simulation, statistics: Mapping[str, Statistic], execution: Execution
     ) -> dict[str, Tally]:
-        work = functools.partial(_tally_block, simulation, statistics)
-        tallies, num_blocks = work(0), simulation.num_blocks
-        for index, block in enumerate(execution.stream(work, range(1, num_blocks)), start=1):
-            execution.progress.update("Simulating", index / num_blocks)
-            width = sum(max(x.width, block[k].width) for k, x in tallies.items() if x.has_columns)
-            for name, tally in tallies.items():
-                tally.add(block[name], min(self.keep, _MAX_KEPT_VALUES // max(width, 1)))
-        return tallies
+        work = functools.partial(_tally_block, simulation, statistics, self.keep)
+        whole, merge = simulation.num_whole_blocks, self._merged
+        start: dict[str, Tally] = {}
+        tallies, num_done = execution.fold(
+            "simulate", work, whole, start, merge, classes=[Tally], stage="Simulating"
+        )
+        # The last few stay out of the checkpoint, since a longer run would draw them otherwise.
+        return merge(tallies, work(whole)) if num_done == whole < simulation.num_blocks else tallies
+
+    def _merged(self, tallies: dict[str, Tally], block: dict[str, Tally]) -> dict[str, Tally]:
+        width = sum(max(x.width, block[k].width) for k, x in tallies.items() if x.has_columns)
+        for name, tally in tallies.items():
+            tally.add(block[name], min(self.keep, _MAX_KEPT_VALUES // max(width, 1)))
+        return tallies or block
 
 
 def _applying(names: tuple[str, ...], sample: Samples) -> dict[str, Statistic]:
@@ -119,7 +131,7 @@ def _applying(names: tuple[str, ...], sample: Samples) -> dict[str, Statistic]:
 
 
 def _tally_block(
-    simulation: Simulation, statistics: Mapping[str, Statistic], index: int
+    simulation: Simulation, statistics: Mapping[str, Statistic], keep: int, index: int
 ) -> dict[str, Tally]:
     draws, batches = simulation.block(index)
     measured = [[_values(name, x, batch) for name, x in statistics.items()] for batch in batches]
@@ -132,7 +144,9 @@ def _tally_block(
         tallies[name] = Tally.of(values[name], has_columns=not statistic.provides("axis"))
         if statistic.per_site_name and simulation.length and not statistic.is_curve:
             tallies[statistic.per_site_name] = Tally.of(values[name] / simulation.length)
-    return tallies
+    if simulation.num_before(index) < keep:
+        return tallies
+    return {name: attrs.evolve(each, kept=[], num_kept=0) for name, each in tallies.items()}
 
 
 def _values(name: str, statistic: Statistic, samples: Samples) -> NDArray[Any]:

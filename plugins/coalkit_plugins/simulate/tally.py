@@ -51,7 +51,7 @@ class Tally:
         """Take in later replicates, and keep values up to `room` rows in all."""
         self.moments = _pooled(self.moments, self.num_rows, other.moments, other.num_rows)
         if not self.narrowed().has_columns:
-            room = _MAX_PLOTTED_VALUES // max(self.width, 1)
+            room = min(room, _MAX_PLOTTED_VALUES // max(self.width, 1))
         for rows in other.kept if self.num_kept == self.num_rows else ():
             if (count := min(len(rows), room - self.num_kept)) > 0:
                 self.kept.append(rows[:count])

@@ -1,0 +1,83 @@
+"""What a run must share with an earlier one in order to continue it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from coalkit.interfaces.component import Component
+from coalkit.parameters.fields import domain_of
+from coalkit.registry import installed
+
+# Of data: where they came from and what was said about them, rather than what they are.
+_REMARKS = ("source", "notes", "warnings")
+# Of a model: what is done after the fit.
+_AFTERWARDS = ("checks",)
+
+
+def identity_of(model: Any, engine: Any, data: Any, seed: int) -> dict[str, Any]:
+    """Return `keys`, each with its value or digest, and the `targets`, which may be raised."""
+    identity: dict[str, Any] = {"keys": {"seed": seed, "data": _digest(data)}, "targets": {}}
+    _describe(model, "", identity)
+    _describe(engine, "engine", identity)
+    return dict(json.loads(json.dumps(identity)))
+
+
+def difference(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+    """Return, in words that follow "the checkpoint", why the saved run is not the wanted one.
+
+    A key that only one of them has is left out: it follows from another that differs, or a later
+    version added it.
+    """
+    old, new = saved["keys"], wanted["keys"]
+    for key in (each for each in new if each in old and old[each] != new[each]):
+        if key == "data":
+            return "is of other data"
+        return f"has {key} = {json.dumps(old[key])}, but this run has {json.dumps(new[key])}"
+    for key, target in wanted["targets"].items():
+        if (earlier := saved["targets"].get(key)) and target and target < earlier:
+            return f"has {key} = {earlier:,}, which can be raised but not lowered"
+    return None
+
+
+def _describe(value: Any, path: str, identity: dict[str, Any]) -> None:
+    keys = identity["keys"]
+    if isinstance(value, tuple) and any(attrs.has(type(each)) for each in value):
+        keys[path] = f"a list of {len(value)}"
+        for index, each in enumerate(value):
+            _describe(each, f"{path}.{index}", identity)
+    elif attrs.has(type(value)):
+        keys[path] = installed().name_of(type(value)) if isinstance(value, Component) else "given"
+        for field in attrs.fields(type(value)):
+            inner, each = f"{path}.{field.name}".lstrip("."), getattr(value, field.name)
+            if domain_of(field).on_resume == "raise":
+                identity["targets"][inner] = each
+            elif field.init and domain_of(field).on_resume == "keep" and inner not in _AFTERWARDS:
+                _describe(each, inner, identity)
+    else:
+        is_plain = isinstance(value, bool | int | float | str | None)
+        keys[path] = value if is_plain else f"contents {_digest(value)[:12]}"
+
+
+def _digest(value: Any) -> str:
+    digest = hashlib.sha256()
+    if isinstance(value, np.ndarray):
+        digest.update(str(value.shape).encode())
+        digest.update(np.ascontiguousarray(value).data)
+    elif isinstance(value, Path) and value.is_file():
+        digest.update(value.read_bytes())
+    elif attrs.has(type(value)):
+        return _digest(
+            attrs.asdict(value, recurse=False, filter=lambda x, _: x.name not in _REMARKS)
+        )
+    elif isinstance(value, Mapping):
+        return _digest(list(value.items()))
+    elif isinstance(value, list | tuple):
+        digest.update("".join(map(_digest, value)).encode())
+    else:
+        digest.update(repr(value).encode())
+    return digest.hexdigest()
