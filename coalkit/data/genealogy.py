@@ -84,13 +84,8 @@ class Genealogy:
 
     def marginal(self, position: float) -> "Genealogy":
         """Return the genealogy at a position from 0 to 1, with its nodes numbered by age."""
-        if not 0 <= position <= 1:
-            raise CoalkitError(f"a position runs from 0 to 1 along the locus, got {position}.")
-        if self.intervals is None:
-            return self
-        left, right = self.intervals.T
-        position = min(position, np.nextafter(1, 0))
-        return self._of_edges(np.flatnonzero((left <= position) & (position < right)))
+        edges = _edges_at(self.intervals, position)
+        return self if edges is None else self._of_edges(edges)
 
     def marginals(self) -> Iterator[tuple[float, float, "Genealogy"]]:
         """Yield each stretch between breakpoints, from left to right, with its genealogy."""
@@ -116,6 +111,15 @@ class Genealogy:
         child, parent = numbers[np.searchsorted(nodes, (self.child[edges], self.parent[edges]))]
         parents[child] = parent
         return Genealogy.from_parents(self.sample_size, parents, self.times[nodes[by_age]])
+
+
+def _edges_at(intervals: Floats | None, position: float) -> Integers | None:
+    if not 0 <= position <= 1:
+        raise CoalkitError(f"a position runs from 0 to 1 along the locus, got {position}.")
+    if intervals is None:
+        return None
+    position = min(position, np.nextafter(1, 0))
+    return np.flatnonzero((intervals[:, 0] <= position) & (position < intervals[:, 1]))
 
 
 def _is_covered(points: Integers, intervals: Integers) -> NDArray[np.bool_]:
@@ -196,3 +200,31 @@ def _stretches(offsets: Integers, indices: Integers) -> tuple[Integers, Integers
     sizes = np.diff(offsets)[indices]
     joined = np.concatenate([[0], sizes.cumsum()])
     return np.arange(joined[-1]) + (offsets[indices] - joined[:-1]).repeat(sizes), joined
+
+    def marginal(self, position: float) -> "Genealogies":
+        """Return each genealogy at a position from 0 to 1. Its nodes keep their order."""
+        edges = _edges_at(self.intervals, position)
+        if edges is None:
+            return self
+        first_node = self.node_offsets[np.searchsorted(self.edge_offsets, edges, "right") - 1]
+        batch = self.with_edges(edges[np.argsort(first_node + self.child[edges])])
+        return attrs.evolve(batch, intervals=None)
+
+    def with_edges(self, edges: Integers) -> "Genealogies":
+        """Return the batch of some edges, listed genealogy by genealogy, and of their nodes."""
+        owners = np.searchsorted(self.edge_offsets, edges, "right") - 1
+        child, parent = self.node_offsets[owners] + (self.child[edges], self.parent[edges])
+        is_kept = np.zeros(len(self.times), bool)
+        is_kept[self.node_offsets[:-1, None] + np.arange(self.sample_size)] = True
+        is_kept[child] = is_kept[parent] = True
+        numbers = np.append(0, is_kept.cumsum())
+        node_offsets = numbers[self.node_offsets]
+        return Genealogies(
+            sample_size=self.sample_size,
+            times=self.times[is_kept],
+            child=(numbers[child] - node_offsets[owners]).astype(np.int32),
+            parent=(numbers[parent] - node_offsets[owners]).astype(np.int32),
+            node_offsets=node_offsets,
+            edge_offsets=np.searchsorted(owners, np.arange(len(self) + 1)),
+            intervals=None if self.intervals is None else self.intervals[edges],
+        )

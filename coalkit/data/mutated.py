@@ -15,6 +15,7 @@ from coalkit.data.alignment import BINARY, Alignment, Codes, check_size
 from coalkit.data.branches import inherit, tip_rows
 from coalkit.data.events import MutationEvents
 from coalkit.data.genealogy import Genealogies
+from coalkit.data.recombined import RecombinedSamples
 from coalkit.data.samples import Samples, UndefinedError, numbered_names
 from coalkit.kernels import compiled, kernel
 from coalkit.typing import Floats, Integers
@@ -32,6 +33,8 @@ class MutatedGenealogies(Samples):
         cls, genealogies: Genealogies, theta: float, rng: np.random.Generator, length: int | None
     ) -> Samples:
         """Return the samples in which each lineage mutates at rate theta / 2."""
+        if genealogies.intervals is not None:
+            return RecombinedSamples.at_rate(genealogies, theta, rng, length)
         return cls.of(MutationEvents.at_rate(genealogies, theta / 2, rng), rng, length)
 
     @classmethod
@@ -43,6 +46,8 @@ class MutatedGenealogies(Samples):
         length: int | None = None,
     ) -> Samples:
         """Return the samples with exactly `num_sites` mutations, uniform on each genealogy."""
+        if genealogies.intervals is not None:
+            return RecombinedSamples.given_sites(genealogies, num_sites, rng, length)
         return cls.of(MutationEvents.given_total(genealogies, num_sites, rng), rng, length)
 
     @classmethod

@@ -12,23 +12,21 @@ import attrs
 import numpy as np
 
 from coalkit.data import recombined_sweeps as sweeps
-from coalkit.data.alignment import BINARY, Alignment
+from coalkit.data.alignment import BINARY, Alignment, check_size
 from coalkit.data.genealogy import Genealogies
 from coalkit.data.observed import MAX_COMPARISONS
-from coalkit.data.samples import Samples, UndefinedError
+from coalkit.data.samples import Samples, UndefinedError, numbered_names
 from coalkit.errors import SpecError
 from coalkit.typing import Floats, Integers
 
-#: The most mutations in a batch, and the most gene copies times sites in one alignment.
+#: The most mutations in a batch.
 MAX_SITES = 200_000_000
-MAX_CELLS = 2_000_000_000
 _Rows = TypeVar("_Rows", Floats, Integers)
 
 
 @attrs.frozen(kw_only=True, eq=False)
 class RecombinedSamples(Samples):
     _edges: sweeps.Edges
-    _areas: Floats
     _num_sites: Integers
     #: Seeds the places of the mutations, if they are ever asked for.
     _seed: int
@@ -36,39 +34,48 @@ class RecombinedSamples(Samples):
 
     @classmethod
     def at_rate(
-        cls, genealogies: Genealogies, theta: float, rng: np.random.Generator, length: int | None
+        cls,
+        genealogies: Genealogies,
+        theta: float | Floats,
+        rng: np.random.Generator,
+        length: int | None,
     ) -> Self:
-        """Return the samples in which each lineage mutates at rate theta / 2, evenly along it."""
-        edges, areas = _measured_edges(genealogies)
-        means = theta / 2 * np.add.reduceat(areas, edges.offsets[:-1])
+        """Return the samples in which each lineage mutates at rate theta / 2, evenly along it.
+
+        There may be a theta for each graph.
+        """
+        edges = sweeps.Edges.of(genealogies)
+        means = theta / 2 * edges.total_areas
         _check_sites(means.sum())
-        return cls._of(genealogies, edges, areas, rng.poisson(means), rng, length)
+        return cls._of(genealogies, edges, rng.poisson(means), rng, length)
 
     @classmethod
     def given_sites(
-        cls, genealogies: Genealogies, num_sites: int, rng: np.random.Generator
+        cls,
+        genealogies: Genealogies,
+        num_sites: int,
+        rng: np.random.Generator,
+        length: int | None = None,
     ) -> Self:
         """Return the samples with exactly `num_sites` mutations, uniform on each graph."""
         _check_sites(num_sites * len(genealogies))
         counts = np.full(len(genealogies), int(num_sites))
-        return cls._of(genealogies, *_measured_edges(genealogies), counts, rng)
+        return cls._of(genealogies, sweeps.Edges.of(genealogies), counts, rng, length)
 
     @classmethod
     def _of(
         cls,
         genealogies: Genealogies,
         edges: sweeps.Edges,
-        areas: Floats,
         num_sites: Integers,
         rng: np.random.Generator,
-        length: int | None = None,
+        length: int | None,
     ) -> Self:
         return cls(
             sample_size=genealogies.sample_size,
             count=len(genealogies),
             genealogies=genealogies,
             edges=edges,
-            areas=areas,
             num_sites=num_sites,
             seed=int(rng.integers(2**63)),
             length=length,
@@ -84,7 +91,11 @@ class RecombinedSamples(Samples):
     def length(self) -> int:
         return self.sites_used
 
-    @functools.cached_property
+    @property
+    def total_lengths(self) -> Floats:
+        return self._edges.total_areas
+
+    @property
     def segregating_sites(self) -> Integers:
         return self._num_sites
 
@@ -110,10 +121,11 @@ class RecombinedSamples(Samples):
     @functools.cached_property
     def mismatch(self) -> Floats:
         size, most_sites = self.sample_size, int(self._num_sites.max())
-        if size**2 * max(most_sites, 100) > MAX_COMPARISONS or size * most_sites > MAX_CELLS:
+        if size**2 * max(most_sites, 100) > MAX_COMPARISONS:
             raise UndefinedError("has too many pairs of sequences and sites to compare")
+        check_size(size, most_sites)
         pairs = np.zeros((self.count, most_sites + 1))
-        sweeps.count_pairs(self._edges, self._families, self._sites, size, pairs)
+        sweeps.count_pairs(self._edges, self._families, self._sites, pairs)
         return _trimmed(pairs) / (size * (size - 1) / 2)
 
     def sites(self, index: int) -> tuple[Floats, Integers]:
@@ -122,10 +134,9 @@ class RecombinedSamples(Samples):
         return self._sites.positions[own], self._sites.nodes[own]
 
     def alignments(self) -> Iterator[Alignment]:
-        names = tuple(str(tip + 1) for tip in range(self.sample_size))
+        check_size(self.sample_size, int(self._num_sites.max()))
+        names = numbered_names(self.sample_size)
         for index, num_sites in enumerate(self._num_sites.tolist()):
-            if self.sample_size * num_sites > MAX_CELLS:
-                raise UndefinedError(f"needs over {MAX_CELLS:,} states of sequences at once")
             codes = np.zeros((self.sample_size, num_sites), np.uint8)
             sweeps.mark_carriers(self._edges, self._families, self._sites, index, codes)
             yield Alignment(
@@ -143,7 +154,7 @@ class RecombinedSamples(Samples):
         offsets = np.append(0, self._num_sites.cumsum())
         sites = sweeps.Sites(np.empty(offsets[-1]), np.empty(offsets[-1], np.int32), offsets)
         gaps = np.random.default_rng(self._seed).standard_exponential(offsets[-1] + self.count)
-        sweeps.place_sites(self._edges, self._areas, gaps, sites)
+        sweeps.place_sites(self._edges, gaps, sites)
         return sites
 
     @functools.cached_property
@@ -157,29 +168,10 @@ class RecombinedSamples(Samples):
 
     @functools.cached_property
     def _families(self) -> sweeps.Families:
-        edges = self._edges
-        parents = edges.parent + edges.node_offsets[:-1].repeat(np.diff(edges.offsets))
-        starts = np.bincount(parents + 1, minlength=edges.node_offsets[-1] + 1).cumsum()
-        return sweeps.Families(np.argsort(parents, kind="stable"), starts)
+        return sweeps.Families.of(self._edges)
 
     def _tally(self, rows: Integers, columns: Integers, width: int) -> Integers:
         return np.bincount(rows * width + columns, minlength=self.count * width).reshape(-1, width)
-
-
-def _measured_edges(batch: Genealogies) -> tuple[sweeps.Edges, Floats]:
-    """Return the edges and their areas. Without recombination, each holds on the whole locus."""
-    whole = batch.intervals is None
-    edges = sweeps.Edges(
-        np.asarray(batch.child, np.int32),
-        np.asarray(batch.parent, np.int32),
-        np.tile([0.0, 1.0], (len(batch.child), 1)) if whole else np.asarray(batch.intervals, float),
-        np.asarray(batch.edge_offsets, np.int64),
-        np.asarray(batch.node_offsets, np.int64),
-    )
-    if not np.isfinite(batch.times).all():
-        problem = "some lineages never merge under this history. Bound the size in the past."
-        raise SpecError(problem, "demography")
-    return edges, sweeps.edge_areas(edges, batch.times)
 
 
 def _check_sites(num_sites: float) -> None:

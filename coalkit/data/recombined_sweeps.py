@@ -1,9 +1,11 @@
 """Compiled passes over a batch of graphs and the sites on them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from coalkit.data.genealogy import Genealogies
+from coalkit.errors import SpecError
 from coalkit.kernels import compiled, kernel
 from coalkit.typing import Floats, Integers
 
@@ -16,6 +18,28 @@ class Edges(NamedTuple):
     intervals: Floats
     offsets: Integers
     node_offsets: Integers
+    #: Each edge's length in time, times its share of the locus; and their sum for each graph.
+    areas: Floats
+    total_areas: Floats
+    sample_size: int
+
+    @classmethod
+    def of(cls, graphs: Genealogies) -> Self:
+        edges = cls(
+            np.asarray(graphs.child, np.int32),
+            np.asarray(graphs.parent, np.int32),
+            np.asarray(graphs.intervals, float).reshape(len(graphs.child), 2),
+            np.asarray(graphs.edge_offsets, np.int64),
+            np.asarray(graphs.node_offsets, np.int64),
+            np.empty(len(graphs.child)),
+            np.empty(len(graphs)),
+            int(graphs.sample_size),
+        )
+        _measure(edges, graphs.times)
+        if not edges.total_areas.max(initial=0) < np.inf:
+            problem = "some lineages never merge under this history. Bound the size in the past."
+            raise SpecError(problem, "demography")
+        return edges
 
 
 class Sites(NamedTuple):
@@ -32,26 +56,32 @@ class Families(NamedTuple):
     edges: Integers
     starts: Integers
 
+    @classmethod
+    def of(cls, edges: Edges) -> Self:
+        parents = edges.parent + edges.node_offsets[:-1].repeat(np.diff(edges.offsets))
+        starts = np.bincount(parents + 1, minlength=edges.node_offsets[-1] + 1).cumsum()
+        return cls(np.argsort(parents, kind="stable"), starts)
+
 
 @compiled
-def edge_areas(edges: Edges, times: Floats) -> Floats:
-    """Return each edge's length in time, times its share of the locus."""
-    areas = np.empty(len(edges.child))
-    for index in range(len(edges.offsets) - 1):
-        first = edges.node_offsets[index]
+def _measure(edges: Edges, times: Floats) -> None:
+    for index in range(len(edges.total_areas)):
+        first, total = edges.node_offsets[index], 0.0
         for edge in range(edges.offsets[index], edges.offsets[index + 1]):
             length = times[first + edges.parent[edge]] - times[first + edges.child[edge]]
-            areas[edge] = length * (edges.intervals[edge, 1] - edges.intervals[edge, 0])
-    return areas
+            edges.areas[edge] = length * (edges.intervals[edge, 1] - edges.intervals[edge, 0])
+            total += edges.areas[edge]
+        edges.total_areas[index] = total
 
 
 @compiled
-def place_sites(edges: Edges, areas: Floats, gaps: Floats, sites: Sites) -> None:
+def place_sites(edges: Edges, gaps: Floats, sites: Sites) -> None:
     """Scatter sites uniformly over the areas. A graph takes one more exponential gap than sites."""
+    areas = edges.areas
     for index in range(len(edges.offsets) - 1):
         edge, end = edges.offsets[index], edges.offsets[index + 1]
         first, last = sites.offsets[index], sites.offsets[index + 1]
-        scale, rest = areas[edge:end].sum() / gaps[first + index : last + index + 1].sum(), 0.0
+        scale, rest = edges.total_areas[index] / gaps[first + index : last + index + 1].sum(), 0.0
         for site in range(first, last):
             rest += gaps[site + index] * scale
             while rest >= areas[edge] and edge < end - 1:
@@ -124,20 +154,24 @@ def sum_over_carriers(edges: Edges, sites: Sites, weights: Integers) -> Integers
 
 
 @kernel
-def _find_below(
+def find_tips(
     edges: Edges, families: Families, index: int, top: int, position: float, found: Integers
 ) -> int:
-    """List a node and all its descendants at a position, and return how many they are."""
-    found[0], num_found, num_seen = top, 1, 0
+    """List the gene copies below a node at a position, in room for one more than all the nodes.
+
+    Return how many they are.
+    """
+    found[0], num_found, num_seen, num_tips = top, 1, 0, 0
     while num_seen < num_found:
+        found[num_tips] = found[num_seen]
         node = edges.node_offsets[index] + found[num_seen]
-        num_seen += 1
+        num_seen, num_tips = num_seen + 1, num_tips + (found[num_seen] < edges.sample_size)
         for place in range(families.starts[node], families.starts[node + 1]):
             edge = families.edges[place]
             found[num_found] = edges.child[edge]
             left, right = edges.intervals[edge, 0], edges.intervals[edge, 1]
             num_found += (left <= position) & (position < right)
-    return num_found
+    return num_tips
 
 
 @compiled
@@ -155,9 +189,8 @@ def _mark_carriers(
     found = np.empty(edges.node_offsets[index + 1] - edges.node_offsets[index] + 1, np.int32)
     for column, site in enumerate(range(sites.offsets[index], sites.offsets[index + 1])):
         top, position = sites.nodes[site], sites.positions[site]
-        for place in range(_find_below(edges, families, index, top, position, found)):
-            if found[place] < len(codes):
-                codes[found[place], column] = 1
+        for place in range(find_tips(edges, families, index, top, position, found)):
+            codes[found[place], column] = 1
 
 
 @compiled
@@ -171,11 +204,9 @@ def count_alleles(edges: Edges, families: Families, sites: Sites, counts: Intege
         haplotype[:], counts[index, 0], num_haplotypes = 0, sample_size, 1
         for site in range(sites.offsets[index], sites.offsets[index + 1]):
             top, position = sites.nodes[site], sites.positions[site]
-            num_tips = 0
-            for place in range(_find_below(edges, families, index, top, position, found)):
-                if found[place] < sample_size:
-                    found[num_tips], num_tips = found[place], num_tips + 1
-                    carriers[haplotype[found[place]]] += 1
+            num_tips = find_tips(edges, families, index, top, position, found)
+            for place in range(num_tips):
+                carriers[haplotype[found[place]]] += 1
             for place in range(num_tips):
                 old = haplotype[found[place]]
                 if carriers[old]:
@@ -188,10 +219,9 @@ def count_alleles(edges: Edges, families: Families, sites: Sites, counts: Intege
 
 
 @compiled
-def count_pairs(
-    edges: Edges, families: Families, sites: Sites, sample_size: int, pairs: Floats
-) -> None:
+def count_pairs(edges: Edges, families: Families, sites: Sites, pairs: Floats) -> None:
     """Write the number of pairs of gene copies that differ at 0, 1, 2, ... sites."""
+    sample_size = edges.sample_size
     for index in range(len(pairs)):
         num_sites = sites.offsets[index + 1] - sites.offsets[index]
         codes = np.zeros((sample_size, -(-num_sites // 8) * 8), np.uint8)

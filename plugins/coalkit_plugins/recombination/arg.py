@@ -1,13 +1,32 @@
 """The ancestral recombination graph (Tavaré, section 10.3)."""
 
+from collections.abc import Mapping
+
 import attrs
 import numpy as np
 
-from coalkit import TAVARE_2004, Citation, Demography, Genealogies, GenealogyGenerator, parameter
-from coalkit_plugins.recombination.batches import clock_of, sample_graphs
+from coalkit import (
+    TAVARE_2004,
+    Citation,
+    Demography,
+    Floats,
+    Genealogies,
+    GenealogyGenerator,
+    SpecError,
+    parameter,
+    setting,
+)
+from coalkit_plugins.recombination.batches import expected_edges, sample_graphs
+from coalkit_plugins.recombination.breakpoints import Breakpoints
+from coalkit_plugins.recombination.clock import clock_of
 
-#: A continuous locus has this many sites, more than the bases of a chromosome.
+#: A continuous locus has this many sites on its genetic map, more than a chromosome has bases.
 _CONTINUUM = 1 << 30
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class WholeAncestorGraphs(Genealogies):
+    """Graphs in which a node holds all the ancestral material that its chromosome carried."""
 
 
 @attrs.frozen(kw_only=True)
@@ -28,8 +47,58 @@ class Arg(GenealogyGenerator):
     )
 
     rho: float = parameter(lower=0, help="2Nr, between the two ends of the locus.")
+    breakpoints: Breakpoints | None = setting(
+        default=None, help="Where breakpoints fall, if not uniformly: {rates: ...} or {law: ...}."
+    )
+    sites: int | None = setting(
+        lower=2,
+        upper=_CONTINUUM,
+        default=None,
+        help="Cut the locus into so many equal sites, and break it only between them.",
+    )
+    whole_ancestors: bool = setting(
+        default=False, help="Keep each ancestor also where only one lineage descends from it."
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if isinstance(self.breakpoints, Breakpoints) and isinstance(self.sites, int):
+            self.breakpoints.weights_between(self.sites)
+
+    def refusal(self, sample_size: int, demography: Demography) -> str | None:
+        try:
+            self.num_edges(sample_size, demography)
+        except SpecError as error:
+            return error.problem
+        return None
+
+    def num_edges(self, sample_size: int, demography: Demography) -> float:
+        """Return roughly how many edges one graph has."""
+        scaled_rho = self.rho * clock_of(demography).time_scale
+        return expected_edges(sample_size, scaled_rho, self._num_map_sites)
 
     def sample(
         self, sample_size: int, demography: Demography, count: int, rng: np.random.Generator
     ) -> Genealogies:
-        return sample_graphs(sample_size, self.rho, _CONTINUUM, clock_of(demography, rng), count)
+        return self.sample_each(sample_size, demography, {"rho": np.full(count, self.rho)}, rng)
+
+    def sample_each(
+        self,
+        sample_size: int,
+        demography: Demography,
+        draws: Mapping[str, Floats],
+        rng: np.random.Generator,
+    ) -> Genealogies:
+        """Return a graph for each of the values in `draws["rho"]`."""
+        clock = clock_of(demography, rng)
+        graphs = sample_graphs(
+            sample_size, draws["rho"], self._num_map_sites, self.whole_ancestors, clock
+        )
+        if self.breakpoints:
+            graphs = self.breakpoints.placed(graphs, self.sites)
+        if self.whole_ancestors:
+            return WholeAncestorGraphs(**attrs.asdict(graphs, recurse=False))
+        return graphs
+
+    @property
+    def _num_map_sites(self) -> int:
+        return self.sites if self.sites and not self.breakpoints else _CONTINUUM

@@ -5,16 +5,17 @@ of time gives the graph under another demography. Compiled code must convert at 
 reads polynomials that are fitted once to the demography's own `intensity` and its inverse.
 """
 
+import threading
 from collections.abc import Callable
 from typing import cast
 
 import numpy as np
 
-from coalkit import Demography, Floats, SpecError
+from coalkit import Demography, Floats
 from coalkit.kernels import Record, Scalar, Size, array, kernel
 
-#: A pair of lineages outlasts this much intensity with a chance of 1e-28.
-_LAST_INTENSITY = 64.0
+#: A pair of lineages outlasts this much intensity with a chance of 4e-18.
+_LAST_INTENSITY = 40.0
 _FIRST_EDGES = np.append(0, _LAST_INTENSITY * 2.0 ** np.arange(-32, 0.1, 0.5))
 _TOLERANCE = 1e-9
 _NUM_TERMS = 8
@@ -26,6 +27,7 @@ _PARTS = np.linspace(0, 1, 9)
 _MAX_SPLITS = 12
 _MAX_PANELS = 200_000
 _INTENSITY, _TIME = 0, 1
+_kept = threading.local()
 
 
 class Clock(Record):
@@ -44,13 +46,9 @@ class Clock(Record):
     terms = array(np.float64, "num_panels", _NUM_TERMS)
 
     def __init__(self, demography: Demography) -> None:
-        with np.errstate(all="ignore"):
-            times = np.array(demography.inverse_intensity(_FIRST_EDGES), float)
-        if not np.isfinite(times).all():
-            problem = "some lineages never merge under this history. Bound the size in the past."
-            raise SpecError(problem, "demography")
+        times = np.append(0, demography.times_at(_FIRST_EDGES[1:]))
         curves = [
-            _fit(demography.intensity, np.unique(np.append(0, times))),
+            _fit(demography.intensity, np.unique(times)),
             _fit(demography.inverse_intensity, _FIRST_EDGES),
         ]
         panels = np.concatenate(curves)
@@ -63,6 +61,16 @@ class Clock(Record):
         survival = np.exp(-_FIRST_EDGES)
         #: Nearly the mean time for which a pair of lineages stays apart.
         self.time_scale = float(-np.diff(survival) @ (times[1:] + times[:-1]) / 2)
+
+
+def clock_of(demography: Demography, rng: np.random.Generator | None = None) -> Clock:
+    """Return this thread's clock for the demography, drawing from `rng`."""
+    clock: Clock | None = getattr(_kept, "clock", None)
+    if clock is None or clock.demography is not demography:
+        _kept.clock = clock = Clock(demography)
+    if rng is not None and clock.rng is not rng:
+        clock.attach_generator("rng", rng)
+    return clock
 
 
 @np.errstate(all="ignore")

@@ -23,8 +23,8 @@ class Graphs(Record):
 
     sample_size = Scalar(int)
     num_sites = Scalar(int)
-    #: The rate at which one lineage breaks between two neighbouring sites.
-    link_rate = Scalar(float)
+    #: Whether a node also gets edges where only one of the merging lineages has material.
+    keeps_whole = Scalar(bool)
     count = Scalar(int)
     num_finished = Scalar(int)
 
@@ -52,9 +52,11 @@ class Graphs(Record):
     #: The two edges that the merger in hand last added or lengthened, or −1.
     open_edges = array(np.int64, 2)
 
-    max_offsets = Size()
-    node_offsets = array(np.int64, "max_offsets")
-    edge_offsets = array(np.int64, "max_offsets")
+    max_graphs = Size()
+    #: For each graph, the rate at which one lineage breaks between two neighbouring sites.
+    link_rates = array(np.float64, "max_graphs")
+    node_offsets = array(np.int64, "max_graphs")
+    edge_offsets = array(np.int64, "max_graphs")
 
 
 @kernel
@@ -65,25 +67,26 @@ def room_needed(graphs: Graphs) -> tuple[int, int, int, int]:
         graphs.num_lineages + new + 1,
         graphs.pool_end + 3 * graphs.num_segments + new,
         graphs.num_nodes + new + 1,
-        graphs.num_edges + 2 * graphs.num_segments,
+        graphs.num_edges + (2 + 2 * graphs.keeps_whole) * graphs.num_segments,
     )
 
 
 @compiled
-def advance(graphs: Graphs, clock: Clock) -> None:
-    """Work until the batch is done, room runs out or a while has passed. None alters the draws."""
+def advance(graphs: Graphs, clock: Clock) -> bool:
+    """Return True if the batch is done, or pause for room or for Python. No pause alters a draw."""
     for _ in range(_EVENTS_PER_CALL):
         lineages, segments, nodes, edges = room_needed(graphs)
         if lineages > graphs.max_lineages or segments > graphs.max_segments:
-            return
+            break
         if nodes > graphs.max_nodes or edges > graphs.max_edges:
-            return
+            break
         if graphs.num_lineages == 0:
             _begin(graphs, clock)
             continue
         if graphs.pool_end - graphs.pool_start > 4 * graphs.num_segments + 1024:
             _pack(graphs)
-        if not next_is_merger(clock, graphs.num_lineages, graphs.link_rate * graphs.num_links):
+        rate = graphs.link_rates[graphs.num_finished] * graphs.num_links
+        if not next_is_merger(clock, graphs.num_lineages, rate):
             _recombine(graphs, clock)
             continue
         _merge(graphs, clock)
@@ -92,7 +95,8 @@ def advance(graphs: Graphs, clock: Clock) -> None:
             graphs.node_offsets[graphs.num_finished] = graphs.num_nodes
             graphs.edge_offsets[graphs.num_finished] = graphs.num_edges
             if graphs.num_finished == graphs.count:
-                return
+                return True
+    return False
 
 
 @kernel
@@ -230,9 +234,25 @@ def _merge(graphs: Graphs, clock: Clock) -> None:
     if graphs.pool_end > start:
         _add_lineage(graphs, start, graphs.pool_end)
     if graphs.num_edges > num_edges:
-        graphs.times[graphs.num_nodes] = clock.time
-        graphs.num_nodes += 1
-        graphs.open_edges[0] = graphs.open_edges[1] = -1
+        _finish_node(graphs, start, clock.time)
+
+
+@kernel
+def _next_node(graphs: Graphs) -> int:
+    return int(graphs.num_nodes - graphs.node_offsets[graphs.num_finished])
+
+
+@kernel
+def _finish_node(graphs: Graphs, start: int, time: float) -> None:
+    node = _next_node(graphs)
+    for place in range(start, graphs.pool_end if graphs.keeps_whole else start):
+        segment = graphs.pool[place]
+        if segment[NODE] != node:
+            edge = _add_edge(graphs, segment[NODE], node, segment[LEFT], segment[RIGHT])
+            graphs.open_edges[0], segment[NODE] = edge, node
+    graphs.times[graphs.num_nodes] = time
+    graphs.num_nodes += 1
+    graphs.open_edges[0] = graphs.open_edges[1] = -1
 
 
 @kernel
@@ -262,7 +282,7 @@ def _coalesce(graphs: Graphs, start: int, earlier: int, later: int) -> int:
     left, right = other[LEFT], min(one[RIGHT], other[RIGHT])
     if one[LEFT] < left:
         _append(graphs, start, one[LEFT], left, one[NODE], one[COPIES])
-    node = graphs.num_nodes - graphs.node_offsets[graphs.num_finished]
+    node = _next_node(graphs)
     graphs.open_edges[0], graphs.open_edges[1] = (
         _add_edge(graphs, one[NODE], node, left, right),
         _add_edge(graphs, other[NODE], node, left, right),
