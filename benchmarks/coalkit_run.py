@@ -24,7 +24,7 @@ def benchmark(fasta: Path, model: Model, target_ess: int | None, seed: int) -> P
         paths = sorted(out.glob("trace-*.tsv"))
         if not paths:
             raise BenchmarkError(f"coalkit wrote no trace-*.tsv:\n{done.output[-4000:]}")
-        estimates = summarise([read_trace(path, model.quantities) for path in paths])
+        estimates = summarise([model.compared(read_trace(x, model.quantities)) for x in paths])
     return Performance(
         "coalkit", estimates, done.usage, done.usage.cpu_seconds, converged=done.status == DONE
     )

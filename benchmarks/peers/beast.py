@@ -53,11 +53,12 @@ def benchmark(run: Run) -> Performance:
     if charged < uncharged / 2:
         raise BenchmarkError("The chain is too short to time against the JVM's start: add steps.")
     program = f"BEAST {full_version(run.version)}"
-    return Performance(program, summarise([chain.trace]), chain.usage, charged)
+    return Performance(program, summarise([run.model.compared(chain.trace)]), chain.usage, charged)
 
 
 def _in_coalkit_units(run: Run, rows: list[list[str]]) -> Trace:
-    size, height, length, *rest = np.array(rows, dtype=float).T
+    table, count = np.array(rows, dtype=float).T, len(run.model.boundaries)
+    size, (height, length, *rest) = np.exp(table[0]) if count else table[0], table[count + 1 :]
     trace = {
         "theta_per_site": 2 * size,
         "tmrca_substitutions": height,
@@ -65,6 +66,9 @@ def _in_coalkit_units(run: Run, rows: list[list[str]]) -> Trace:
     }
     if run.model.growth:
         trace["growth_rate"] = rest.pop(0) * size
+    if count:
+        skyline = [*(table[1 : count + 1] - table[0]), rest.pop(0) ** -0.5]
+        trace |= zip(run.model.skyline_names, skyline, strict=True)
     names = [*run.model.log_normal_priors, *([] if run.prior_only else ["log_likelihood"])]
     trace |= zip(names, rest, strict=True)
     if run.prior_only:  # Quantities whose prior means are known exactly.

@@ -4,11 +4,20 @@ import math
 
 from benchmarks.measure import BenchmarkError
 from benchmarks.peers.beast_run import Run, only
-from benchmarks.peers.model import GROWTH_RATE_MAX, NUM_CATEGORIES, THETA_MAX, THETA_MIN
+from benchmarks.peers.model import (
+    GROWTH_RATE_MAX,
+    NUM_CATEGORIES,
+    STEP_SD,
+    STEP_SHAPE,
+    THETA_MAX,
+    THETA_MIN,
+)
 
 TREE = '<treeModel idref="tree"/>'
 SIZE = '<parameter idref="size"/>'
 RATE = '<parameter idref="rate"/>'
+PRECISION = '<parameter idref="precision"/>'
+SKYGRID = '<gmrfSkyGridLikelihood idref="coalescent"/>'
 LIKELIHOOD = '<treeDataLikelihood idref="likelihood"/>'
 
 
@@ -44,7 +53,22 @@ def _parameters(run: Run) -> str:
     </treeModel>"""
 
 
+def _skygrid(run: Run) -> str:
+    """Here the parameter `size` holds the logarithm of each epoch's size."""
+    points = run.model.boundaries
+    return f"""<gmrfSkyGridLikelihood id="coalescent">
+      <populationSizes>
+        <parameter id="size" dimension="{len(points) + 1}" value="{math.log(run.start_size)}"/>
+      </populationSizes>
+      <precisionParameter><parameter id="precision" value="10" lower="0"/></precisionParameter>
+      <gridPoints><parameter value="{" ".join(map(str, points))}"/></gridPoints>
+      <populationTree>{TREE}</populationTree>
+    </gmrfSkyGridLikelihood>"""
+
+
 def _coalescent(run: Run) -> str:
+    if run.model.boundaries:
+        return _skygrid(run)
     size = f"""<populationSize>
       <parameter id="size" value="{run.start_size}" lower="0"/>
     </populationSize>"""
@@ -85,6 +109,9 @@ def _operators(run: Run) -> str:
     walk = f"""<randomWalkOperator windowSize="{1 / run.start_size}" weight="3">
       {RATE}
     </randomWalkOperator>"""
+    block = f"""<gmrfGridBlockUpdateOperator scaleFactor="2.0" weight="2">
+      {SKYGRID}
+    </gmrfGridBlockUpdateOperator>{_scale("precision", weight=1)}"""
     # Under the default schedule, tuning fades only as 1 / log(steps), which biases the posterior.
     return f"""<operators id="operators" optimizationSchedule="linear">
       <scaleOperator scaleFactor="0.75" scaleAll="true" ignoreBounds="true" weight="3">
@@ -96,7 +123,7 @@ def _operators(run: Run) -> str:
       <wilsonBalding weight="3">{TREE}</wilsonBalding>
       {_scale("height", weight=3)}
       <uniformOperator weight="30"><parameter idref="inner"/></uniformOperator>
-      {_scale("size", weight=3)}
+      {block if run.model.boundaries else _scale("size", weight=3)}
       {only(run.model.growth, walk)}
       {"".join(_scale(name, weight=1) for name in run.model.log_normal_priors)}
       {only(run.prior_only, _prior_operators(run))}
@@ -126,6 +153,9 @@ def _priors(run: Run) -> str:
         </logNormalPrior>"""
         for name, prior in run.model.log_normal_priors.items()
     )
+    if run.model.boundaries:
+        gamma = f'shape="{STEP_SHAPE}" scale="{1 / (STEP_SHAPE * STEP_SD**2)}" offset="0"'
+        return f"<gammaPrior {gamma}>{PRECISION}</gammaPrior>{log_normals}{SKYGRID}"
     return f"""<uniformPrior lower="{THETA_MIN / 2}" upper="{THETA_MAX / 2}">{SIZE}</uniformPrior>
     {growth if run.model.growth else f"<oneOnXPrior>{SIZE}</oneOnXPrior>"}
     {log_normals}<coalescentLikelihood idref="coalescent"/>"""
@@ -149,7 +179,7 @@ def _mcmc(run: Run) -> str:
       <log logEvery="{run.log_every}" fileName="trace.log">
         {SIZE}<parameter idref="height"/>
         <treeLengthStatistic id="length">{TREE}</treeLengthStatistic>
-        {only(run.model.growth, RATE)}
+        {only(run.model.growth, RATE)}{only(run.model.boundaries, PRECISION)}
         {"".join(f'<parameter idref="{name}"/>' for name in run.model.log_normal_priors)}
         {only(not run.prior_only, LIKELIHOOD)}
       </log>

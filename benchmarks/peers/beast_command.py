@@ -22,6 +22,16 @@ JAVA = (
     "-Djava.awt.headless=true",
     f"-Djava.library.path={LIBRARIES}/jni:{LIBRARIES}",
 )
+# All but the first two are for the linear algebra of Skygrid's block update.
+BEAST1_JARS = (
+    "mtj",
+    "colt",
+    "netlib-java",
+    "f2jutil",
+    "jlapack-blas",
+    "jlapack-lapack",
+    "jlapack-xerbla",
+)
 BEAGLE_CPU_SSE_DOUBLE = (1 << 15) | (1 << 11) | (1 << 1)
 
 
@@ -49,7 +59,7 @@ def prepare(run: Run, folder: Path) -> list[str]:
 
 
 def _beast1() -> list[str]:
-    jars = f"{HOMES[1]}/beast.jar:/usr/share/java/mtj.jar:/usr/share/java/colt.jar"
+    jars = ":".join([f"{HOMES[1]}/beast.jar", *(f"/usr/share/java/{x}.jar" for x in BEAST1_JARS)])
     options = ["-beagle_SSE", "-beagle_threading_off", "-threads", "0", "-tests", "0"]
     return ["-cp", jars, "dr.app.beast.BeastMain", *options]
 

@@ -26,12 +26,12 @@ def rounded(value: float | None, digits: int = 3) -> str:
     return f"{float(scientific):,.{max(0, digits - 1 - exponent)}f}"
 
 
-def cell(value: object) -> str:
+def cell(value: object, digits: int = 5) -> str:
     """Return a table's cell, whatever it holds."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         return UNDEFINED if value is None else str(value)
     number = float(value)
-    return rounded(int(number) if number.is_integer() and abs(number) < 1e15 else number, 5)
+    return rounded(int(number) if number.is_integer() and abs(number) < 1e15 else number, digits)
 
 
 @attrs.frozen(kw_only=True)

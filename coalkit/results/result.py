@@ -30,6 +30,8 @@ class Table:
     shown_in: Literal["terminal", "report", "file"] = "report"
     #: If given, the report shows only these columns, under these headings. Files have them all.
     headings: Mapping[str, str] | None = None
+    #: The significant figures that the report shows.
+    digits: int = 5
     #: Whether summary.json holds its rows too.
     is_in_summary: bool = False
 
@@ -46,6 +48,8 @@ class Figure:
     title: str
     draw: Callable[["matplotlib.figure.Figure"], None]
     caption: str = ""
+    #: Whether it is the run's main answer, and so comes before the estimates.
+    leads: bool = False
 
 
 @attrs.frozen(kw_only=True, eq=False)

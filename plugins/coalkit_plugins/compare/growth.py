@@ -36,8 +36,8 @@ _CONSTANT, _GROWTH = "constant", "exponential_growth"
 _MIMICS = "Population structure and selection can mimic growth"
 _CAVEAT = (
     f"{_MIMICS}. Neither model allows a decline, which shows only in the skyline "
-    "(demography=skyline). Growth includes rates too slow to detect, so constant size can seldom "
-    "be favoured strongly. The narrower prior divides every rate by 10, and the wider multiplies."
+    "(--set demography=skyline). Growth includes rates too slow to detect, so constant size is "
+    "seldom favoured strongly. The other two priors scale every growth rate by 0.1 and by 10."
 )
 
 

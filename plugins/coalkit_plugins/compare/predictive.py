@@ -31,16 +31,21 @@ from coalkit_plugins.compare.replicas import Replicas
 TAIL = 0.025
 _LEAST_DEFINED, _BLOCK = 40, 50
 _LEAST_REPLICATES, _MOST_REPLICATES, _BASES_TO_SIMULATE = 200, 1000, 2_000_000_000
+#: What tables call each statistic, and how a sentence says that it is too low or too high.
 _WORDS = {
-    "haplotypes": "the number of haplotypes",
-    "max_haplotype_frequency": "the count of the commonest haplotype",
-    "homozygosity": "the homozygosity",
-    "nucleotide_diversity": "the nucleotide diversity",
-    "segregating_sites": "the number of segregating sites",
-    "tajimas_d": "Tajima's D",
+    "haplotypes": ("Haplotypes", "fewer haplotypes", "more haplotypes"),
+    "max_haplotype_frequency": (
+        "Copies of the commonest",
+        "fewer copies of the commonest haplotype",
+        "more copies of the commonest haplotype",
+    ),
+    "homozygosity": ("Homozygosity", "lower homozygosity", "higher homozygosity"),
+    "nucleotide_diversity": ("Diversity per site, π", "lower diversity", "higher diversity"),
+    "segregating_sites": ("Segregating sites", "fewer segregating sites", "more segregating sites"),
+    "tajimas_d": ("Tajima's D", "a lower Tajima's D", "a higher Tajima's D"),
 }
 _HEADINGS = {
-    "statistic": "Statistic",
+    "label": "Statistic",
     "verdict": "Verdict",
     "observed": "Observed",
     "predicted": "Predicted",
@@ -73,6 +78,7 @@ class _Diversity(Statistic):
 
 class _Row(NamedTuple):
     statistic: str
+    label: str
     observed: float
     predicted: float
     lower: float
@@ -109,9 +115,10 @@ class PosteriorPredictive(ModelCheck):
         table = Table(
             title="Whether the model fits",
             columns=_Row._fields,
-            rows=rows,
+            rows=[tuple(row) for row in rows],
             caption=f"{_CAPTION} {remark}".strip(),
             headings=_HEADINGS,
+            digits=3,
             is_in_summary=True,
         )
         return attrs.evolve(
@@ -186,17 +193,19 @@ def _row(name: str, observed: float, new: Floats, same: Floats) -> _Row | None:
     above = [float((each >= observed - slack).mean()) for each in (new, same)]
     verdict = "too low" if min(below) < TAIL else "too high" if min(above) < TAIL else "fits"
     numbers = (*np.quantile(new, [0.5, 0.025, 0.975], method="nearest"), *below)
-    shown = [float(f"{x:.4g}") if x % 1 else x for x in (observed, *numbers)]
-    return _Row(name, shown[0], shown[1], shown[2], shown[3], shown[4], shown[5], verdict)
+    median, lower, upper, share, share_same = map(float, numbers)
+    label = _words(name)[0]
+    return _Row(name, label, observed, median, lower, upper, share, share_same, verdict)
+
+
+def _words(name: str) -> tuple[str, str, str]:
+    return _WORDS.get(name, (name, f"a lower {name}", f"a higher {name}"))
 
 
 def _finding(rows: Sequence[_Row]) -> str:
-    misfits = [
-        f"{_WORDS.get(row.statistic, row.statistic)} is {row.verdict.removeprefix('too ')}er"
-        for row in rows
-        if row.verdict != "fits"
-    ]
+    sides = {"too low": 1, "too high": 2}
+    misfits = [_words(row.statistic)[sides[row.verdict]] for row in rows if row.verdict in sides]
     if not misfits:
-        return f"The model predicts all {len(rows)} statistics that were checked."
+        return "The fitted model predicts every statistic that was checked."
     listed = " and ".join(filter(None, [", ".join(misfits[:-1]), misfits[-1]]))
-    return f"Not everything fits: {listed} than the model predicts."
+    return f"Not everything fits: the sample has {listed} than the fitted model predicts."

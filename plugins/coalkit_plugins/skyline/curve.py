@@ -19,6 +19,8 @@ _SIZES = {
 _TITLE = "Size through time"
 _MAX_GENEALOGIES = 400
 _OLD_EPOCHS_SHOWN = 2
+#: Recent coalescences can be dated once the genealogy holds this many mutations, or a tenth of all.
+_ENOUGH_MUTATIONS = 5
 #: The trend runs between the times by which these shares of the mutations have arisen.
 _COMPARED_SHARES = (0.15, 0.9)
 
@@ -71,7 +73,10 @@ def _with_table_and_figure(result: Result, skyline: Any, walks: Floats, size_nam
     edges = np.array([0, *(float(f"{typical * each:.6g}") for each in boundaries), np.inf])
     curve = Curve(edges, sizes, window, f"{unit.capitalize()} ago", _SIZES[size_name])
     figure = Figure(
-        title=_TITLE, draw=functools.partial(_draw, curve), caption=_caption(window, unit)
+        title=_TITLE,
+        draw=functools.partial(_draw, curve),
+        caption=_caption(window, unit),
+        leads=True,
     )
     return attrs.evolve(
         result,
@@ -106,9 +111,10 @@ def _evidence(
     # Each node ends one lineage, and the root two.
     ends = np.column_stack([heights, heights[:, -1]])
     mutations = length * np.array([np.minimum(ends, edge).sum() for edge in edges]) / len(heights)
-    first_mutation = float(np.interp(1, mutations[:-1], edges[:-1]))
+    enough = np.clip(mutations[-1] / 10, 1, _ENOUGH_MUTATIONS)
+    first_mutations = float(np.interp(enough, mutations[:-1], edges[:-1]))
     oldest = float(np.median(heights[:, -1]))
-    youngest = min(max(first_mutation, float(np.median(heights[:, 0]))), oldest)
+    youngest = min(max(first_mutations, float(np.median(heights[:, 0]))), oldest)
     return Evidence(coalescences, np.diff(mutations), (youngest, oldest))
 
 
@@ -132,7 +138,7 @@ def _table(curve: Curve, evidence: Evidence | None, unit: str) -> Table:
         }
         caption += " The counts are the genealogy's in that epoch, on average."
     rows = list(zip(*columns.values(), strict=True))
-    return Table(title=_TITLE, columns=tuple(columns), rows=rows, caption=caption)
+    return Table(title=_TITLE, columns=tuple(columns), rows=rows, caption=caption, digits=3)
 
 
 def _caption(window: tuple[float, float] | None, unit: str) -> str:
@@ -140,7 +146,7 @@ def _caption(window: tuple[float, float] | None, unit: str) -> str:
     if window:
         caption += (
             f" The data inform it from {rounded(window[0], 2)} to {rounded(window[1], 2)} {unit} "
-            "ago: from the first mutation and coalescence to the common ancestor. In the hatched "
+            "ago: from the first few mutations to the common ancestor. In the hatched "
             "parts the prior only carries the curve on."
         )
     return f"{caption} Structure and selection also bend this curve."
