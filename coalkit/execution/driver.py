@@ -57,6 +57,11 @@ def drive(
         return run(attrs.evolve(execution, cluster=cluster))
 
 
+def fit_within(engine: InferenceEngine, model: Model, data: Any, execution: Execution) -> Result:
+    """Fit one model to one sample that has been screened, as a part of a larger run."""
+    return _infer(_prepare(_Job(model, engine), data), data, execution)
+
+
 def check_run(engine: InferenceEngine, model: Model, data: Any) -> None:
     """Raise whatever `drive` would before it started work."""
     _plan(_Job(model, engine), data)

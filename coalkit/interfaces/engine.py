@@ -50,6 +50,12 @@ class InferenceEngine(Component):
         """Return a copy with the defaults that depend on the model or the data filled in."""
         return self
 
+    def fit(self, model: "Model", data: Any, execution: "Execution") -> "Result":
+        """Check and fit one more model inside a run. Pass it an `execution.part` of its own."""
+        from coalkit.execution.driver import fit_within
+
+        return fit_within(self, model, data, execution)
+
     def run(
         self,
         model: "Model",

@@ -64,6 +64,8 @@ def label_of(name: str) -> Label:
     for suffix, unit in _SUFFIXES.items():
         if name.endswith(suffix):
             return Label(label_of(name.removesuffix(suffix)).words, unit)
+    if name.startswith("age_"):
+        return Label(f"Age of the mutation at site {name.removeprefix('age_')}", "N generations")
     words = name.replace("_", " ")
     return Label(words[:1].upper() + words[1:])
 

@@ -38,7 +38,9 @@ def cell(value: object, digits: int = 5) -> str:
 class EstimateText:
     """An estimate, with as many figures as tell the ends of its interval apart."""
 
+    #: The median or, if the engine gives no quantiles, the mean ± the SD. `spread` says which.
     median: str
+    spread: str
     interval: str
     mean: str
     sd: str
@@ -50,11 +52,13 @@ class EstimateText:
     @classmethod
     def of(cls, estimate: Estimate) -> Self:
         lower, median, upper = (estimate.quantiles.get(q, math.nan) for q in (0.025, 0.5, 0.975))
+        median = estimate.mean if estimate.sd == 0 else median
         digits = _digits(lower, upper)
         ends = f"{rounded(lower, digits)} to {rounded(upper, digits)}"
-        r_hat = estimate.r_hat
+        r_hat, moments = estimate.r_hat, f"{rounded(estimate.mean)} ± {rounded(estimate.sd, 2)}"
         return cls(
-            median=rounded(median, digits),
+            median=moments if math.isnan(median) and estimate.sd else rounded(median, digits),
+            spread="mean ± SD" if math.isnan(lower) else f"95%: {ends}",
             interval="fixed" if estimate.sd == 0 else UNDEFINED if math.isnan(lower) else ends,
             mean=rounded(estimate.mean, digits),
             sd=rounded(estimate.sd, 2),

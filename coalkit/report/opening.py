@@ -26,9 +26,8 @@ def _estimated(result: Result) -> Iterator[str]:
     for name in headlines(result):
         label, text = label_of(name), EstimateText.of(result.estimates[name])
         words = label.words.partition(",")[0] + " θ" * name.startswith("theta")
-        if {0.025, 0.5, 0.975} <= result.estimates[name].quantiles.keys():
-            size = f"{text.median} {label.unit} (95%: {text.interval})"
-            clauses.append(f"the {words[0].lower()}{words[1:]} is {size}")
+        size = f"{text.median} {label.unit} ({text.spread})"
+        clauses.append(f"the {words[0].lower()}{words[1:]} is {size}")
     if clauses:
         count = result.statistics.get("sample_size")
         source = f"From {count:,.0f} gene copies" if count else "From these data"

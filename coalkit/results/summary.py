@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 
+from coalkit.report.opening import opening
 from coalkit.results.result import Result
 from coalkit.spec.spec import Spec
 
@@ -44,10 +45,12 @@ def summary_json(result: Result, parts: Mapping[str, str], files: Sequence[str])
         "verdict": result.verdict,
         "warnings": result.warnings,
         "notes": result.notes,
+        "findings": opening(result),
         "statistics": result.statistics,
         "undefined": result.undefined,
         "estimates": {name: attrs.asdict(each) for name, each in result.estimates.items()},
         "likelihood": result.likelihood,
+        "tables": {name: x.records for name, x in result.tables.items() if x.is_in_summary},
         "parts": parts,
         "files": files,
     }

@@ -105,7 +105,8 @@ def test_the_default_analysis(tmp_path):
         assert words in opening
     for words in ("mimic growth", "only in the skyline", "10 times narrower", "10 times wider"):
         assert words in page
-    assert "Bayes factor for growth" in output
+    assert summary["findings"][1] in output
+    assert [row["status"] for row in summary["tables"]["bayes_factors"]] == ["estimate"] * 3
     again = coalkit.run(tmp_path / "all" / "spec.yaml", workers=2)
     again.write(tmp_path / "again")
     for name in ("table-bayes_factors.tsv", "table-posterior_predictive.tsv"):

@@ -85,14 +85,12 @@ class Factor:
 def fitted(
     name: str, model: Model, engine: InferenceEngine, data: Any, execution: Execution
 ) -> Fit:
-    """Run the engine on another model, with a seed of its own so that its spec repeats it."""
-    result = engine.run(
-        attrs.evolve(model, checks=None),
-        data,
-        seed=int(execution.rng().integers(2**32)),
-        workers=execution.workers,
-        progress=_Named(name, execution.progress),
-    )
+    """Run the engine on another model. If the run is stopped, nothing is made of half a fit."""
+    execution = attrs.evolve(execution, progress=_Named(name, execution.progress))
+    if not execution.checkpoints.is_stopping:
+        result = engine.fit(attrs.evolve(model, checks=None), data, execution)
+    if execution.checkpoints.is_stopping:
+        raise KeyboardInterrupt
     assert result.provenance
     return Fit(name, result.provenance.model, result)
 

@@ -97,8 +97,13 @@ class Compare(InferenceEngine):
     def infer(self, model: Model, data: Any, execution: Execution) -> Result:
         own = self.engine.completed(model, data).infer(model, data, execution)
         fits = [Fit("the spec's model", model, own)]
-        for number, (name, other) in enumerate(self._models(model, data).items(), _STREAM + 1):
-            fits.append(fitted(name, other, self.engine, data, execution.part(number)))
+        try:
+            for number, (name, other) in enumerate(self._models(model, data).items(), _STREAM + 1):
+                fits.append(fitted(name, other, self.engine, data, execution.part(number)))
+        except KeyboardInterrupt:
+            if execution.checkpoints.is_stopping:
+                return own
+            raise
         execution.progress.update("Comparing the models")
         rng = execution.rng(_STREAM)
         factors = bayes_factors(fits, data, rng)
