@@ -166,7 +166,7 @@ def test_distant_models_get_bounds_until_some_lie_between():
     assert (far["status"], far["log"]) == ("bounds", None)
     assert "at least" in result.findings[0]
     assert "only bounds" in result.tables["bayes_factors"].caption
-    steps = {"far": fixed(12), "third": fixed(3.7), "two thirds": fixed(6.7)}
+    steps = {"far": fixed(12)} | {str(theta): fixed(theta) for theta in (2.8, 4, 5.8, 8.4)}
     _, (reached, *_) = factors(model, SMALL, steps, target_ess=200)
     assert reached["status"] == "estimate"
     assert far["log_lower"] < reached["log"] < far["log_upper"]
