@@ -194,13 +194,6 @@ class Genealogies:
     def __iter__(self) -> Iterator[Genealogy]:
         return (self[index] for index in range(len(self)))
 
-
-def _stretches(offsets: Integers, indices: Integers) -> tuple[Integers, Integers]:
-    """Return the places that these genealogies own, and their offsets once they are joined."""
-    sizes = np.diff(offsets)[indices]
-    joined = np.concatenate([[0], sizes.cumsum()])
-    return np.arange(joined[-1]) + (offsets[indices] - joined[:-1]).repeat(sizes), joined
-
     def marginal(self, position: float) -> "Genealogies":
         """Return each genealogy at a position from 0 to 1. Its nodes keep their order."""
         edges = _edges_at(self.intervals, position)
@@ -228,3 +221,10 @@ def _stretches(offsets: Integers, indices: Integers) -> tuple[Integers, Integers
             edge_offsets=np.searchsorted(owners, np.arange(len(self) + 1)),
             intervals=None if self.intervals is None else self.intervals[edges],
         )
+
+
+def _stretches(offsets: Integers, indices: Integers) -> tuple[Integers, Integers]:
+    """Return the places that these genealogies own, and their offsets once they are joined."""
+    sizes = np.diff(offsets)[indices]
+    joined = np.concatenate([[0], sizes.cumsum()])
+    return np.arange(joined[-1]) + (offsets[indices] - joined[:-1]).repeat(sizes), joined
