@@ -9,7 +9,6 @@ from typing import Any
 import attrs
 import numpy as np
 
-from coalkit.interfaces.component import Component
 from coalkit.parameters.fields import domain_of
 from coalkit.registry import installed
 
@@ -51,7 +50,7 @@ def _describe(value: Any, path: str, identity: dict[str, Any]) -> None:
         for index, each in enumerate(value):
             _describe(each, f"{path}.{index}", identity)
     elif attrs.has(type(value)):
-        keys[path] = installed().name_of(type(value)) if isinstance(value, Component) else "given"
+        keys[path] = installed().name_of(type(value)) if hasattr(value, "kind") else "given"
         for field in attrs.fields(type(value)):
             inner, each = f"{path}.{field.name}".lstrip("."), getattr(value, field.name)
             if domain_of(field).on_resume == "raise":
