@@ -194,3 +194,15 @@ def test_what_cannot_be_compared_is_refused(alternatives, message):
     engine = {"type": "compare", "alternatives": alternatives}
     with pytest.raises(coalkit.SpecError, match=message):
         coalkit.run({"data": {"path": "tests/data/beast/small.fasta"}, "engine": engine})
+
+
+def test_an_engine_that_states_the_probability_of_the_data():
+    """For a pair under infinite sites, the number of segregating sites is geometric."""
+    other = {"low": {"mutation": {"type": "infinite_sites", "theta": 1}}}
+    spec = {
+        "data": {"sample_size": 2, "segregating_sites": 3},
+        "mutation": {"type": "infinite_sites", "theta": 4},
+        "engine": {"type": "compare", "engine": "rejection", "alternatives": other},
+    }
+    (row,) = coalkit.run(spec, seed=1, workers=1).tables["bayes_factors"].records
+    assert_near(row, math.log((1 / 2**4) / (4**3 / 5**4)), 0.02)

@@ -33,6 +33,7 @@ class LogRatio:
     def independent(cls, value: float, se: float, number: int) -> Self:
         """Return an estimate whose error is apart from those with other numbers."""
         jackknife = np.full(_NUM_BLOCKS, value)
+        # Cosines of different frequencies are uncorrelated, so the variances of a sum add.
         wave = np.cos(math.pi * (number + 1) * (np.arange(_NUM_BLOCKS) + 0.5) / _NUM_BLOCKS)
         jackknife += se * wave / (wave.std() * math.sqrt(_NUM_BLOCKS - 1))
         limits = {"lower": value - 3 * se, "upper": value + 3 * se}

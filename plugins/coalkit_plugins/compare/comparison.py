@@ -37,7 +37,7 @@ _STATUSES = {
     "bounds": "The two posteriors share too few genealogies for an estimate, so only bounds are "
     "given. Each holds with a probability of 99%.",
     "untrusted": "The chains had not mixed, so the factor cannot be trusted.",
-    "unavailable": "The engine gave neither enough genealogies nor one likelihood for each model.",
+    "unavailable": "The engine gave neither enough genealogies nor the probability of the data.",
 }
 
 
@@ -145,7 +145,11 @@ def table_of(factors: Sequence[Factor], reference: str, remark: str = "") -> Tab
 
 
 def _stated_likelihood(fit: Fit, number: int) -> LogRatio | None:
-    """Return the likelihood that an engine gives for a model with nothing to integrate over."""
+    """Return a table's lone `log_probability`, or the likelihood of a model with no unknown."""
+    for table in fit.result.tables.values():
+        if "log_probability" in table.columns and len(table.rows) == 1:
+            (row,) = table.records
+            return LogRatio.independent(row["log_probability"], row.get("se") or 0.0, number)
     if fit.model.unknowns or len(fit.result.likelihood) != 1:
         return None
     (row,) = fit.result.likelihood

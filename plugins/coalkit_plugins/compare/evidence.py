@@ -17,6 +17,7 @@ from coalkit import Floats, Genealogy, Model, Unknown
 from coalkit_plugins.compare import quadrature
 from coalkit_plugins.compare.bridge import LogRatio, bridge
 from coalkit_plugins.compare.importance import Density, Integrator
+from coalkit_plugins.compare.peeling import Peeler
 from coalkit_plugins.compare.posterior import (
     Posterior,
     ancestry_unknowns,
@@ -29,7 +30,6 @@ from coalkit_plugins.compare.posterior import (
 #: The factors by which a growth rate's prior is scaled, to show how much it matters.
 PRIOR_SCALES = (1.0, 0.1, 10.0)
 _ANCESTRY_PROPOSALS = 4
-_MOST_PEELED = 600
 
 
 def without_theta(model: Model) -> Any:
@@ -55,8 +55,7 @@ def log_bayes_factors(
     peels = not shares_likelihood(models)
     training = posteriors
     if peels or not all(map(quadrature.has_quadrature, models)):
-        halves = [_halves(each, _MOST_PEELED if peels else len(each)) for each in posteriors]
-        training, posteriors = zip(*halves, strict=True)
+        training, posteriors = zip(*map(_split, posteriors), strict=True)
     # For each model, its log densities at each model's draws.
     tables = []
     for own, trainer in zip(posteriors, training, strict=True):
@@ -70,7 +69,7 @@ def log_bayes_factors(
 
 def log_marginal_likelihood(posterior: Posterior, data: Any, rng: np.random.Generator) -> LogRatio:
     """Bridge from the prior itself, whose integral is 1. That reaches only a few sequences."""
-    training, own = _halves(posterior, len(posterior))
+    training, own = _split(posterior)
     genealogies = []
     for _ in range(len(own)):
         model, theta = own.model.draw(rng), theta_of(own.model)
@@ -82,12 +81,11 @@ def log_marginal_likelihood(posterior: Posterior, data: Any, rng: np.random.Gene
     return bridge(*(np.column_stack([np.zeros(len(part)), part]) for part in parts))[0]
 
 
-def _halves(posterior: Posterior, most: int) -> tuple[Posterior, Posterior]:
-    """Return a quarter of the draws to learn from, in runs, and up to `most` of the rest."""
+def _split(posterior: Posterior) -> tuple[Posterior, Posterior]:
+    """Return a quarter of the draws to learn from, in runs, and the rest."""
     rows = np.arange(len(posterior))
     is_training = rows * 16 // len(rows) % 4 == 0
-    rest = rows[~is_training]
-    return posterior.take(rows[is_training]), posterior.take(rest[:: math.ceil(len(rest) / most)])
+    return posterior.take(rows[is_training]), posterior.take(rows[~is_training])
 
 
 def _ancestry(
@@ -118,12 +116,7 @@ def _sequences(
     data: Any,
     rng: np.random.Generator,
 ) -> list[Floats]:
-    model = Model(mutation=without_theta(own.model))
-
-    def density(values: dict[str, Any], genealogy: Genealogy) -> float:
-        mutation: Any = model.at(values).mutation
-        return float(mutation.log_likelihood(data, genealogy))
-
+    density = Peeler(Model(mutation=without_theta(own.model)), data, own.genealogies[0])
     return _integrals(density, substitution_unknowns(own.model), own, training, everyone, 1, rng)
 
 

@@ -180,10 +180,10 @@ def _draw(curve: Curve, figure: Any) -> None:
     axes.stairs(median, edges, baseline=None, color="C0", linewidth=2)
     veil = {"facecolor": (1, 1, 1, 0.55), "edgecolor": "0.8", "hatch": "///", "linewidth": 0}
     for outer, inner in zip(edges[[0, -1]], curve.window or (), strict=False):
-        if edges[0] < inner < edges[-1]:
-            axes.axvspan(outer, inner, zorder=3, **veil)
-            axes.axvline(inner, color="0.4", linewidth=0.8, linestyle=":", zorder=4)
-    if curve.window:
+        inner = np.clip(inner, edges[0], edges[-1])
+        axes.axvspan(outer, inner, zorder=3, **veil)
+        axes.axvline(inner, color="0.4", linewidth=0.8, linestyle=":", zorder=4)
+    if curve.window and edges[1] < curve.window[1] < edges[-1]:
         place = {"xycoords": ("data", "axes fraction"), "ha": "right", "va": "bottom"}
         axes.annotate("common ancestor", (curve.window[1], 1), color="0.35", **place)
     axes.set(xlim=edges[[0, -1]], xlabel=curve.time_label, ylabel=curve.size_label)
