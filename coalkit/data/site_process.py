@@ -13,6 +13,7 @@ from coalkit.data.alignment import Alphabet, Codes, check_size, sites_before
 from coalkit.data.branches import Branches, inherit, tip_rows
 from coalkit.data.events import MutationEvents
 from coalkit.data.genealogy import Genealogies
+from coalkit.data.recombined_marginals import marginal_batch
 from coalkit.data.simulated_sequences import SimulatedSequences
 from coalkit.kernels import choose, compiled, kernel
 from coalkit.typing import Floats, Integers
@@ -115,10 +116,6 @@ class SiteProcess:
             ancestral=roots if events.branches.max_roots == 1 else None,
             alphabet=self.alphabet,
         )
-
-
-def marginal_batch(graphs: Genealogies) -> tuple[Genealogies, Integers, Floats]:
-    raise NotImplementedError
 
 
 def _running_shares(weights: Floats) -> Floats:

@@ -2,25 +2,15 @@
 
 import numpy as np
 import pytest
-import tskit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coalkit import SpecError, observe
 from coalkit.data.recombined import RecombinedSamples
+from coalkit.data.recombined_marginals import marginal_batch
 from coalkit_plugins.demography import Constant
 from coalkit_plugins.recombination import Arg
-
-
-def tree_sequence(graph, positions=(), nodes=()):
-    tables = tskit.TableCollection(1)
-    is_sample = np.arange(len(graph.times)) < graph.sample_size
-    tables.nodes.set_columns(flags=is_sample.astype(np.uint32), time=graph.times)
-    tables.edges.set_columns(*graph.intervals.T, parent=graph.parent, child=graph.child)
-    for position, node in zip(positions, nodes, strict=True):
-        tables.mutations.add_row(tables.sites.add_row(position, "0"), node, "1")
-    tables.sort()
-    return tables.tree_sequence()
+from recombination.graphs import tree_sequence
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
@@ -78,3 +68,16 @@ def test_too_many_mutations_are_refused():
     rng = np.random.default_rng(1)
     with pytest.raises(SpecError, match=r"mutation\.theta: .* mutations"):
         RecombinedSamples.at_rate(Arg(rho=5).sample(6, Constant(), 1, rng), 1e30, rng, None)
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_batchs_marginals_are_those_of_each_graph(whole):
+    graphs = Arg(rho=6, whole_ancestors=whole).sample(5, Constant(), 20, np.random.default_rng(1))
+    expected = [(index, *each) for index, x in enumerate(graphs) for each in x.marginals()]
+    for found, owner, ends, (index, left, right, genealogy) in zip(
+        *marginal_batch(graphs), expected, strict=True
+    ):
+        assert (owner, *ends) == (index, left, right)
+        for each in (found, graphs.marginal(left)[index]):
+            assert np.array_equal(each.times, genealogy.times)
+            assert np.array_equal(each.parents, genealogy.parents)

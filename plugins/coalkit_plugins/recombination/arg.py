@@ -66,15 +66,11 @@ class Arg(GenealogyGenerator):
 
     def refusal(self, sample_size: int, demography: Demography) -> str | None:
         try:
-            self.num_edges(sample_size, demography)
+            scaled_rho = self.rho * clock_of(demography).time_scale
+            expected_edges(sample_size, scaled_rho, self._num_map_sites)
         except SpecError as error:
             return error.problem
         return None
-
-    def num_edges(self, sample_size: int, demography: Demography) -> float:
-        """Return roughly how many edges one graph has."""
-        scaled_rho = self.rho * clock_of(demography).time_scale
-        return expected_edges(sample_size, scaled_rho, self._num_map_sites)
 
     def sample(
         self, sample_size: int, demography: Demography, count: int, rng: np.random.Generator

@@ -1,0 +1,105 @@
+"""Samples that are typed at two loci."""
+
+import functools
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+
+from coalkit import Alignment, Alleles, GeneCopies, InapplicableError, Integers, Samples
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class TwoLocusSamples(Samples):
+    """Sites are pooled over the loci, and a haplotype is an allele at each."""
+
+    loci: tuple[Samples, Samples]
+
+    @property
+    def sites_used(self) -> int:
+        return sum(locus.sites_used for locus in self.loci)
+
+    @property
+    def length(self) -> int:
+        return sum(locus.length for locus in self.loci)
+
+    @functools.cached_property
+    def segregating_sites(self) -> Integers:
+        return self.loci[0].segregating_sites + self.loci[1].segregating_sites
+
+    @functools.cached_property
+    def sfs(self) -> Integers:
+        return self.loci[0].sfs + self.loci[1].sfs
+
+    @functools.cached_property
+    def folded_sfs(self) -> Integers:
+        return self.loci[0].folded_sfs + self.loci[1].folded_sfs
+
+    @functools.cached_property
+    def mean_pairwise_differences(self) -> np.ndarray:
+        return self.loci[0].mean_pairwise_differences + self.loci[1].mean_pairwise_differences
+
+    @property
+    def singletons_by_sequence(self) -> Integers:
+        return self.loci[0].singletons_by_sequence + self.loci[1].singletons_by_sequence
+
+    @functools.cached_property
+    def alleles(self) -> tuple[Integers, Integers]:
+        """At each locus, each gene copy's allele or haplotype, numbered from 0 in its sample."""
+        return _ranks(_types(self.loci[0])), _ranks(_types(self.loci[1]))
+
+    @functools.cached_property
+    def haplotypes(self) -> Integers:
+        return _ranks(self.alleles[0] * self.sample_size + self.alleles[1])
+
+    @functools.cached_property
+    def allele_counts(self) -> Integers:
+        return tallied(self.haplotypes)
+
+    def alignments(self) -> Iterator[Alignment]:
+        for pair in zip(*(locus.alignments() for locus in self.loci), strict=True):
+            yield end_to_end(*pair)
+
+
+def end_to_end(first: GeneCopies, second: GeneCopies) -> Alignment:
+    """Return two loci as one alignment. Positions from 0 to 1 go into the halves of that range."""
+    if not (isinstance(first, Alignment) and isinstance(second, Alignment)):
+        raise InapplicableError("needs sequences at both loci")
+    if first.alphabet != second.alphabet or (first.positions is None) != (second.positions is None):
+        raise InapplicableError("needs the same kind of sequence at both loci")
+    halves = np.append(first.site_positions, second.site_positions + 1).astype(float) / 2
+    ancestral = [each.ancestral for each in (first, second) if each.ancestral is not None]
+    return attrs.evolve(
+        first,
+        codes=np.hstack([first.codes, second.codes]),
+        length=first.length and second.length and first.length + second.length,
+        positions=None if first.positions is None else halves,
+        ancestral=np.concatenate(ancestral) if len(ancestral) == 2 else None,
+    )
+
+
+def tallied(labels: Integers) -> Integers:
+    """Return how often each row holds 0, 1, 2 and so on."""
+    width = int(labels.max()) + 1
+    cells = labels + width * np.arange(len(labels))[:, None]
+    return np.bincount(cells.ravel(), minlength=len(labels) * width).reshape(-1, width)
+
+
+def _types(samples: Samples) -> Integers:
+    alleles = getattr(samples, "alleles", None)
+    return np.array([*map(_types_of_one, samples.gene_copies())]) if alleles is None else alleles
+
+
+def _types_of_one(sample: GeneCopies) -> list[int]:
+    if isinstance(sample, Alleles):
+        return list(sample.alleles)
+    assert isinstance(sample, Alignment)
+    seen: dict[bytes, int] = {}
+    return [seen.setdefault(row.tobytes(), len(seen)) for row in sample.codes]
+
+
+def _ranks(types: Integers) -> Integers:
+    order = np.argsort(types, axis=1)
+    ordered, ranks = np.take_along_axis(types, order, axis=1), np.zeros(types.shape, np.int64)
+    np.put_along_axis(ranks, order[:, 1:], (np.diff(ordered, axis=1) != 0).cumsum(axis=1), axis=1)
+    return ranks
