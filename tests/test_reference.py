@@ -378,6 +378,100 @@ QUANTITIES |= dict(
 )
 
 
+# Gene trees and K alleles.
+
+
+def tree_of(haplotypes, counts, is_rooted=True):
+    return coalkit.GeneTree.of(haplotypes, counts, is_rooted=is_rooted)
+
+
+def on_gene_tree(haplotypes, counts, theta=None, size=None, rooted=True):
+    """Run `exact` at constant size, and else `importance`. Without a θ it has its default prior."""
+    data = sample_of([list(map(int, row)) for row in haplotypes], counts)
+    ancestral = np.zeros(data.num_columns, np.uint8) if rooted else None
+    data = coalkit.Alignment(
+        names=data.names, codes=data.codes, length=None, alphabet=data.alphabet, ancestral=ancestral
+    )
+    mutation = plugin("mutation", "infinite_sites", **({} if theta is None else {"theta": theta}))
+    model = coalkit.Model(mutation=mutation, demography=history(size) if size else demography())
+    return plugin("engine", "importance" if size else "exact").run(model, data, seed=1, workers=1)
+
+
+@quantity
+def gene_tree_ordered_probability(**arguments):
+    (point,) = on_gene_tree(**arguments).likelihood
+    probability = np.exp(point["log_likelihood"])
+    return MonteCarlo(probability, probability * point["se"])
+
+
+@quantity
+def gene_tree_posterior_mean_tmrca(**arguments):
+    tmrca = on_gene_tree(**arguments).estimates["tmrca"]
+    return MonteCarlo(tmrca.mean, tmrca.mcse)
+
+
+def cell(result, table, column):
+    return [row[result.tables[table].columns.index(column)] for row in result.tables[table].rows]
+
+
+def form(name, **fixed):
+    return lambda **arguments: np.exp(cell(on_gene_tree(**arguments, **fixed), "forms", name))
+
+
+def at_maximum(column, power=1, **fixed):
+    return lambda **given: cell(on_gene_tree(**given, **fixed), "maximum", column)[0] ** power
+
+
+@quantity
+def rooting_ordered_probabilities(**arguments):
+    result = on_gene_tree(**arguments, rooted=False)
+    return np.sort(cell(result, "roots", "probability")) * np.exp(
+        result.likelihood[0]["log_likelihood"]
+    )
+
+
+@quantity
+def k_allele_sample_probability(counts, theta, mutation_matrix):
+    alleles = np.arange(len(counts)).repeat(counts)
+    names, labels = tuple(map(str, range(len(alleles)))), tuple(f"allele{x + 1}" for x in alleles)
+    data = coalkit.Alleles(names=names, labels=labels, alleles=alleles)
+    model = coalkit.Model(
+        mutation=plugin("mutation", "k_allele", theta=theta, matrix=mutation_matrix)
+    )
+    return np.exp(plugin("engine", "exact").run(model, data).likelihood[0]["log_likelihood"])
+
+
+@quantity
+def finite_sites_log_marginal_likelihood(sequences, base_freqs, kappa, theta):
+    mutation = plugin("mutation", "f84", frequencies=base_freqs, kappa=kappa, theta=theta)
+    data = coalkit.Alignment.from_sequences({str(i): each for i, each in enumerate(sequences)})
+    engine = plugin("engine", "importance", replicates=50_000)
+    (point,) = engine.run(coalkit.Model(mutation=mutation), data, seed=1, workers=1).likelihood
+    return MonteCarlo(point["log_likelihood"], point["se"])
+
+
+QUANTITIES |= dict(
+    tmrca_given_haplotypes_mean=gene_tree_posterior_mean_tmrca,
+    unrooted_tree_ordered_probability=lambda **given: gene_tree_ordered_probability(
+        **given, rooted=False
+    ),
+    gene_tree_p0=form("log_p0"),
+    gene_tree_unlabelled_probability=form("log_p_star"),
+    unrooted_tree_unlabelled_probability=form("log_p_star", rooted=False),
+    gene_tree_log_p0_curve=lambda thetas, **given: cell(
+        on_gene_tree(**given, theta=coalkit.Grid(thetas)), "grid", "log_p0"
+    ),
+    gene_tree_symmetry_factor=lambda **given: tree_of(**given).symmetry,
+    rooting_counts=lambda **given: tree_of(**given, is_rooted=False).count_rootings(),
+    gene_tree_theta_mle=at_maximum("maximum"),
+    unrooted_tree_theta_mle=at_maximum("maximum", rooted=False),
+    unrooted_tree_theta_mle_variance=at_maximum("se", power=2, rooted=False),
+    combined_log_likelihood=lambda means, covariances: plugin("engine", "importance").combined(
+        means, covariances
+    ),
+)
+
+
 # Section 10.
 def from_typed(function, **options):
     return lambda a, b, c, rho: function(c, rho, only_first=a, only_second=b, **options)

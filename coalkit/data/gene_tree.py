@@ -154,8 +154,24 @@ class GeneTree:
         """Yield the tree rooted at each vertex in turn (Tavaré, 5.8.1)."""
         return map(self.rooted_at, range(len(self.parent)))
 
+    def count_rootings(self) -> tuple[int, int, int]:
+        """Return the labelled rootings, the unlabelled ones, and the choices of ancestral states.
+
+        The sites of an edge can be shared in any way between the two sides of a root (5.8.2).
+        """
+        tree, known = self.unrooted(), dict[tuple[int, ...], int]()
+        shapes = {rooted._shapes(known)[1] for rooted in tree.rootings()}
+        choices = 1 + sum(2**sites - 1 for sites in Counter(tree.edge[1:].tolist()).values())
+        return len(tree.parent), len(shapes), choices
+
     def unrooted(self) -> Self:
         return self._rebuilt(self.derived, is_rooted=False)
+
+    @property
+    def probability_name(self) -> str:
+        """What engines report as the tree's likelihood, in words."""
+        symbol, kind = ("p(T, n)", "rooted") if self.is_rooted else ("p(Q, n)", "unrooted")
+        return f"the probability {symbol} of the {kind} gene tree with its sequences in one order"
 
     @property
     def log_orderings(self) -> float:

@@ -1,0 +1,155 @@
+"""The engine: what it accepts, its defaults, and its account of the method."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+import coalkit
+from coalkit import (
+    TAVARE_2004,
+    Alignment,
+    Alleles,
+    Citation,
+    CoalkitError,
+    DataError,
+    Execution,
+    Floats,
+    HistoryProposal,
+    InferenceEngine,
+    Model,
+    Result,
+    SpecError,
+    setting,
+)
+from coalkit_plugins.importance.proposals import HobolthUyenoyamaWiuf, StephensDonnelly
+
+if TYPE_CHECKING:
+    from coalkit_plugins.importance.histories import Sampler
+    from coalkit_plugins.importance.study import Study
+
+MAX_SAMPLE_SIZE = 2_000
+MAX_CELLS = 100_000
+# By default, each point of the grids gets about this many steps of `Sampler.cost`.
+_DEFAULT_STEPS = 1e9
+_DEFAULT_REPLICATES = (1_000, 1_000_000)
+
+
+@attrs.frozen(kw_only=True)
+class Importance(InferenceEngine):
+    """Likelihoods and ages by importance sampling: gene trees, K alleles and finite sites."""
+
+    citations = (Citation(TAVARE_2004, "importance sampling of coalescent histories"),)
+    handles_grids = True
+    handles_derived = True
+    assumes_one_genealogy = True
+
+    replicates: int | None = setting(
+        default=None,
+        lower=100,
+        upper=1e9,
+        takes_grid=False,
+        help="The histories in each run. By default it is a million, or fewer if they are slow.",
+    )
+    proposal: HistoryProposal | None = setting(
+        default=None,
+        help="By default hobolth_uyenoyama_wiuf for a gene tree, and else stephens_donnelly.",
+    )
+    driving_thetas: tuple[float, ...] = setting(
+        default=(),
+        above=0,
+        takes_grid=False,
+        help="A θ for the locus for each run, whose curves are combined. By default there are as "
+        "few as reach every θ that matters.",
+    )
+
+    @staticmethod
+    def combined(means: ArrayLike, covariances: ArrayLike) -> Floats:
+        """Return one log-likelihood curve from independent runs of equal size (Tavaré, 6.3.2).
+
+        Each run gives its mean weight at each θ, and the covariance matrix of its weights.
+        """
+        from coalkit_plugins.importance.weights import combined
+
+        means = np.asarray(means, float)
+        return combined(
+            np.log(means), np.asarray(covariances) / (means[:, None] * means[..., None])
+        )
+
+    def refusal(self, model: Model, data: Any) -> str | None:
+        try:
+            for study in self._studies(model, data):
+                study.check()
+        except CoalkitError as error:
+            return str(error)
+        return None
+
+    def completed(self, model: Model, data: Any) -> Self:
+        replicates = self.replicates
+        if replicates is None:
+            costs = [study.cost for study in self._studies(model, data)]
+            affordable = _DEFAULT_STEPS * len(costs) ** 0.5 / sum(costs)
+            replicates = int(float(f"{np.clip(affordable, *_DEFAULT_REPLICATES):.0e}"))
+        return attrs.evolve(self, replicates=replicates, proposal=self._proposal(model))
+
+    def infer(self, model: Model, data: Any, execution: Execution) -> Result:
+        assert self.replicates is not None
+        studies = self._studies(model, data)
+        fits = [x.fit(self.replicates, execution.part(index)) for index, x in enumerate(studies)]
+        meaning = studies[0].runner.sampler.meaning
+        if others := [each.name for each in studies[0].runner.unknowns]:
+            meaning += f", averaged over the prior of {', '.join(others)}"
+        methods = (
+            f"Under Kingman's coalescent, {meaning} was estimated by importance sampling of "
+            f"histories (Tavaré 2004, section 6), with {self.replicates:,} in each run. The "
+            "weights were judged by their effective number and by the shape of their tail."
+        )
+        return attrs.evolve(coalkit.likelihood_result(fits, meaning), methods=methods)
+
+    def _proposal(self, model: Model) -> HistoryProposal:
+        is_tree = model.mutation.provides("gene_tree")
+        return self.proposal or (HobolthUyenoyamaWiuf() if is_tree else StephensDonnelly())
+
+    def _studies(self, model: Model, data: Any) -> list["Study"]:
+        if not isinstance(data, Alignment | Alleles):
+            raise SpecError("it needs sequences or alleles. Give data.path.")
+        if not model.genealogy.is_time_changed_kingman:
+            raise SpecError("its histories are of Kingman's coalescent. Set genealogy to kingman.")
+        if not 2 <= data.sample_size <= MAX_SAMPLE_SIZE:
+            raise DataError(f"it takes 2 to {MAX_SAMPLE_SIZE:,} gene copies. For more, use mcmc.")
+        from coalkit_plugins.importance.batches import Runner
+        from coalkit_plugins.importance.study import Study
+
+        sampler = self._sampler(model.mutation, data, self._proposal(model))
+        tree = getattr(sampler, "tree", None)
+        points = coalkit.LikelihoodPoint.all_of(model, getattr(tree or data, "length", None))
+        return [
+            Study(
+                point,
+                Runner(
+                    sampler=sampler, tree=tree, model=point.model, unknowns=point.other_unknowns
+                ),
+                self.driving_thetas,
+            )
+            for point in points
+        ]
+
+    def _sampler(self, mutation: Any, data: Any, proposal: HistoryProposal) -> "Sampler":
+        from coalkit_plugins.importance import sequence_sampler, tree_sampler
+
+        has_sites, is_tree = isinstance(data, Alignment), mutation.provides("gene_tree")
+        if not proposal.provides("weigh_haplotypes" if is_tree else "weigh_events"):
+            raise SpecError("the proposal is not for this mutation model. Remove engine.proposal.")
+        if has_sites and is_tree:
+            return tree_sampler.TreeSampler(mutation.gene_tree(data), proposal)
+        if has_sites and mutation.provides("rate_matrix"):
+            if data.codes.size > MAX_CELLS:
+                raise DataError(f"finite sites are for up to {MAX_CELLS:,} bases in all. Use mcmc.")
+            return sequence_sampler.SequenceSampler(data, mutation, proposal)
+        if not has_sites and mutation.provides("mutation_matrix"):
+            return sequence_sampler.AlleleSampler(data, mutation, proposal)
+        raise SpecError(
+            "it cannot draw histories of this mutation model on these data. Use infinite_sites or "
+            "a substitution model for sequences, or k_allele for alleles."
+        )
