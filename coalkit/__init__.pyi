@@ -60,8 +60,8 @@ from .interfaces.demography import Demography as Demography
 from .interfaces.engine import InferenceEngine as InferenceEngine
 from .interfaces.exporter import Exporter as Exporter
 from .interfaces.genealogy import GenealogyGenerator as GenealogyGenerator
-from .interfaces.model_check import ModelCheck as ModelCheck
 from .interfaces.history_proposal import HistoryProposal as HistoryProposal
+from .interfaces.model_check import ModelCheck as ModelCheck
 from .interfaces.mutation import MutationModel as MutationModel
 from .interfaces.mutation import PoissonMutations as PoissonMutations
 from .interfaces.prior import Prior as Prior
