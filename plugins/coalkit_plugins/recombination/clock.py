@@ -56,7 +56,7 @@ class Clock(Record):
         self.first_panel[1:] = len(curves[_INTENSITY]), len(panels)
         self.start[:], self.inverse_width[:] = panels[:, 0], 1 / panels[:, 1]
         self.terms[:] = panels[:, 2:]
-        self.is_constant = np.array_equal(times, _FIRST_EDGES) and len(panels) < 2 * len(times)
+        self.is_constant = demography.is_constant
         self.demography = demography
         survival = np.exp(-_FIRST_EDGES)
         #: Nearly the mean time for which a pair of lineages stays apart.
@@ -66,6 +66,13 @@ class Clock(Record):
 def clock_of(demography: Demography, rng: np.random.Generator | None = None) -> Clock:
     """Return this thread's clock for the demography, drawing from `rng`."""
     clock: Clock | None = getattr(_kept, "clock", None)
+    if (
+        clock
+        and clock.demography is not demography
+        and clock.is_constant
+        and demography.is_constant
+    ):
+        clock.demography = demography
     if clock is None or clock.demography is not demography:
         _kept.clock = clock = Clock(demography)
     if rng is not None and clock.rng is not rng:
