@@ -254,3 +254,21 @@ def test_whole_ancestors_are_msprimes_unary_nodes():
     )
     spans = np.add.reduceat(np.diff(graphs.intervals)[:, 0], graphs.edge_offsets[:-1])
     assert_same_law(spans, [(x.edges_right - x.edges_left).sum() for x in theirs])
+
+
+@pytest.mark.parametrize(
+    "mutation", [{"type": "infinite_sites"}, {"type": "jc69"}], ids=lambda each: each["type"]
+)
+def test_each_replicate_follows_its_own_draws_of_rho_and_theta(mutation):
+    draws = simulated(
+        ["num_genealogies", "mean_pairwise_differences"],
+        2_000,
+        sample_size=2,
+        genealogy={"type": "arg", "rho": {"prior": "uniform", "lower": 0, "upper": 200}},
+        mutation=mutation | {"theta_per_site": {"prior": "uniform", "lower": 0, "upper": 0.001}},
+        engine={"length": 2_000},
+    )
+    # A pair changes its ancestor at two in three of the recombinations on its branches.
+    assert_mean((draws["num_genealogies"] - 1 - draws["rho"] * 2 / 3) * draws["rho"], 0)
+    theta = 2_000 * draws["theta_per_site"]
+    assert_mean((draws["mean_pairwise_differences"] - theta) * theta, 0)

@@ -8,7 +8,7 @@ from scipy import stats
 
 from coalkit import Alignment, MutatedGenealogies, observe
 from coalkit_plugins.demography import Constant
-from coalkit_plugins.mutation import TwoAllele
+from coalkit_plugins.mutation import InfiniteSites, TwoAllele
 from coalkit_plugins.recombination import Arg, TwoLocusGraph, TwoLocusMutation
 from coalkit_plugins.recombination.along_locus import LdDecay, TmrcaAlongLocus
 from coalkit_plugins.recombination.focal_site import (
@@ -96,3 +96,15 @@ def test_two_locus_r_squared_is_the_usual_one_for_two_alleles():
         expected = [r_squared(*x) for x in zip(*(y.alleles for y in samples.loci), strict=True)]
     assert 0 < np.isnan(expected).sum() < 60
     assert TwoLocusRSquared().values(samples) == pytest.approx(expected, nan_ok=True, abs=1e-12)
+
+
+def test_two_loci_of_sequences_pool_their_sites():
+    rng = np.random.default_rng(1)
+    model = TwoLocusMutation(first=InfiniteSites(theta=2), second=InfiniteSites(theta=4))
+    samples = model.simulate_batch(TwoLocusGraph(rho=1).sample(9, Constant(), 20, rng), rng)
+    means = samples.mismatch @ np.arange(samples.mismatch.shape[1])
+    assert means == pytest.approx(samples.mean_pairwise_differences)
+    for index, alignment in enumerate(samples.alignments()):
+        assert (alignment.positions < 0.5).sum() == samples.loci[0].segregating_sites[index]
+        copies = np.unique(alignment.codes, axis=0, return_counts=True)[1]
+        assert sorted(filter(None, samples.allele_counts[index])) == sorted(copies)

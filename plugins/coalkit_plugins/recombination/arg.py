@@ -1,6 +1,6 @@
 """The ancestral recombination graph (Tavaré, section 10.3)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import attrs
 import numpy as np
@@ -22,6 +22,7 @@ from coalkit_plugins.recombination.clock import clock_of
 
 #: A continuous locus has this many sites on its genetic map, more than a chromosome has bases.
 _CONTINUUM = 1 << 30
+_EDGES_PER_BATCH = 1 << 18
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -75,7 +76,7 @@ class Arg(GenealogyGenerator):
     def sample(
         self, sample_size: int, demography: Demography, count: int, rng: np.random.Generator
     ) -> Genealogies:
-        return self.sample_each(sample_size, demography, {"rho": np.full(count, self.rho)}, rng)
+        return self._sample(sample_size, demography, np.full(count, self.rho), rng)
 
     def sample_each(
         self,
@@ -83,12 +84,20 @@ class Arg(GenealogyGenerator):
         demography: Demography,
         draws: Mapping[str, Floats],
         rng: np.random.Generator,
+    ) -> Iterator[Genealogies]:
+        """Yield batches of modest size that hold a graph for each of `draws["rho"]`, in order."""
+        rhos = np.asarray(draws["rho"], float)
+        scaled_rho = rhos.mean() * clock_of(demography).time_scale
+        num_edges = expected_edges(sample_size, scaled_rho, self._num_map_sites)
+        step = max(int(_EDGES_PER_BATCH / num_edges), 1)
+        for start in range(0, len(rhos), step):
+            yield self._sample(sample_size, demography, rhos[start : start + step], rng)
+
+    def _sample(
+        self, sample_size: int, demography: Demography, rhos: Floats, rng: np.random.Generator
     ) -> Genealogies:
-        """Return a graph for each of the values in `draws["rho"]`."""
         clock = clock_of(demography, rng)
-        graphs = sample_graphs(
-            sample_size, draws["rho"], self._num_map_sites, self.whole_ancestors, clock
-        )
+        graphs = sample_graphs(sample_size, rhos, self._num_map_sites, self.whole_ancestors, clock)
         if self.breakpoints:
             graphs = self.breakpoints.placed(graphs, self.sites)
         if self.whole_ancestors:

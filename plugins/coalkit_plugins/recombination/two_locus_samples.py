@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from coalkit import Alignment, Alleles, GeneCopies, InapplicableError, Integers, Samples
+import coalkit
+from coalkit import Alignment, Alleles, Floats, GeneCopies, InapplicableError, Integers, Samples
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -36,12 +37,16 @@ class TwoLocusSamples(Samples):
         return self.loci[0].folded_sfs + self.loci[1].folded_sfs
 
     @functools.cached_property
-    def mean_pairwise_differences(self) -> np.ndarray:
+    def mean_pairwise_differences(self) -> Floats:
         return self.loci[0].mean_pairwise_differences + self.loci[1].mean_pairwise_differences
 
     @property
     def singletons_by_sequence(self) -> Integers:
         return self.loci[0].singletons_by_sequence + self.loci[1].singletons_by_sequence
+
+    @functools.cached_property
+    def mismatch(self) -> Floats:
+        return coalkit.stack_rows([coalkit.observe(each).mismatch for each in self.alignments()])
 
     @functools.cached_property
     def alleles(self) -> tuple[Integers, Integers]:
