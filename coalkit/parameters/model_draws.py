@@ -37,21 +37,6 @@ class ModelDraws:
         units = model.units.draw(rng, (count,)) if model.units else {}
         return cls(model=model, count=count, length=length, drawn=drawn, units=units)
 
-    @classmethod
-    def joined(cls, batches: list[Self]) -> Self:
-        """Return the draws of several batches from one model, in order."""
-
-        def join(values: list[Any]) -> Any:
-            return np.concatenate(values) if isinstance(values[0], np.ndarray) else values[0]
-
-        first = batches[0]
-        return attrs.evolve(
-            first,
-            count=sum(each.count for each in batches),
-            drawn={path: join([each.drawn[path] for each in batches]) for path in first.drawn},
-            units={key: join([each.units[key] for each in batches]) for key in first.units},
-        )
-
     def take(self, rows: Integers) -> Self:
         """Return the batch of these draws alone."""
         return attrs.evolve(
@@ -155,7 +140,8 @@ class ModelDraws:
         for unknown in self.model.unknowns:
             key = unknown.path.removeprefix("units.")
             draws = self.drawn[unknown.path] if unknown.path in self.drawn else self.units[key]
-            own = dict(zip(unknown.element_names, draws.reshape(self.count, -1).T, strict=True))
+            names = unknown.element_names
+            own = dict(zip(names, draws.reshape(self.count, len(names)).T, strict=True))
             columns |= own
             scaled[unknown.domain.dimension or ""] |= own
         if units := self.model.units:

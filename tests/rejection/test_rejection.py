@@ -248,20 +248,11 @@ def test_carriers_that_the_sequences_contradict():
         Rejection().run(model, coalkit.Alignment.from_sequences(SEQUENCES))
 
 
-@pytest.mark.parametrize("name", ["table9-vague-rate", "mutation-age"])
-@pytest.mark.parametrize("setting", ["engine.weighted=true", "demography=exponential_growth"])
-def test_a_seed_gives_the_same_draws_on_any_number_of_workers(name, setting):
-    changes = [setting.replace("exponential_growth", "{type: exponential_growth, growth_rate: 1}")]
-    changes += [f"engine.draws={40_000 if 'weighted' in setting else 3_000}"]
-    one, three = (coalkit.run(SPECS / f"{name}.yaml", settings=changes, workers=n) for n in (1, 3))
-    assert all(np.array_equal(one.draws[key], three.draws[key]) for key in one.draws)
-
-
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         (["data.segregating_sites=400"], r"0 of the first .* have 400 .* expects [01] to 1\d\."),
-        (["engine.max_trials=1000"], "set engine.draws to 2"),
+        (["engine.max_trials=1e5"], r"set engine.draws to 20\d\d\d,"),
         (["mutation=hky"], "Set mutation: infinite_sites"),
         (["data.segregating_sites=[1, 2]"], "2 counts, and the mutation model has 1"),
         (["engine.population=4"], "larger than engine.population"),
@@ -306,3 +297,10 @@ def test_a_mutation_lies_between_its_carriers_ancestor_and_the_samples(size, dat
     assert (draws["carrier_tmrca"] < draws["age"]).all()
     assert (draws["age"] < draws["tmrca"]).all()
     assert (2 * draws["tmrca"] <= draws["total_length"]).all()
+
+
+def test_a_result_is_written_and_its_spec_repeats_it(tmp_path):
+    result = coalkit.run(SPECS / "table9-vague-rate.yaml", settings=["engine.draws=500"])
+    result.write(tmp_path / "out")
+    again = coalkit.run(tmp_path / "out" / "spec.yaml")
+    assert np.array_equal(again.draws["tmrca_years"], result.draws["tmrca_years"])

@@ -1,5 +1,6 @@
 """The engine that dates a common ancestor, or a mutation, from counts of segregating sites."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
@@ -21,8 +22,9 @@ from coalkit import (
 )
 from coalkit_plugins.rejection.batch import region_thetas
 from coalkit_plugins.rejection.evidence import Evidence
-from coalkit_plugins.rejection.results import accepted_result, named_columns, weighted_result
-from coalkit_plugins.rejection.sampler import Sampler, TooRareError
+from coalkit_plugins.rejection.results import accepted_result, weighted_result
+from coalkit_plugins.rejection.sampler import Sampler
+from coalkit_plugins.rejection.tally import Tally, Trials
 
 MAX_SAMPLE_SIZE = 1_000_000
 _MAX_WHOLE_POPULATION = 100_000
@@ -49,7 +51,11 @@ class Rejection(InferenceEngine):
     handles_unique_event = True
 
     draws: int = setting(
-        lower=2, upper=10_000_000, default=10_000, help="How many to accept, or to weigh."
+        lower=2,
+        upper=10_000_000,
+        default=10_000,
+        on_resume="raise",
+        help="How many to accept, or to weigh.",
     )
     given: Literal["segregating_sites", "haplotypes"] = setting(
         default="segregating_sites",
@@ -67,6 +73,7 @@ class Rejection(InferenceEngine):
     max_trials: int | None = setting(
         lower=1,
         default=None,
+        on_resume="change",
         help="Stop as soon as it is plain that more are needed. By default, a few minutes' worth.",
     )
 
@@ -107,17 +114,47 @@ class Rejection(InferenceEngine):
 
     def infer(self, model: Model, data: Any, execution: Execution) -> Result:
         sampler = self._sampler(model, data)
+        tally = self._tally(sampler, execution)
+        if execution.checkpoints.is_stopping and tally.num_kept < 2:
+            raise KeyboardInterrupt
         if self.weighted:
-            # The last stream that a block could use is left for the resampling.
-            trials, rng = sampler.weigh(self.draws, execution), execution.rng(self.draws)
-            if not trials.draws.count:
-                raise SpecError(f"no trial could give the data. {_mismatch(sampler)}", "engine")
-            return weighted_result(sampler, trials, self.draws, rng)
-        try:
-            accepted, num_trials = sampler.accept(self.draws, self.max_trials or 0, execution)
-        except TooRareError as error:
-            raise SpecError(" ".join(self._too_rare(sampler, error)), "engine") from None
-        return accepted_result(sampler, accepted, self.draws, num_trials)
+            return self._weighted(sampler, tally, execution)
+        if tally.num_kept < self.draws and not execution.checkpoints.is_stopping:
+            raise SpecError(" ".join(self._too_rare(sampler, tally)), "engine")
+        return accepted_result(sampler, tally, self.draws)
+
+    def _tally(self, sampler: Sampler, execution: Execution) -> Tally:
+        """Run blocks until there are enough draws, or it is plain that there will not be."""
+        max_trials = self.draws if self.weighted else self.max_trials or 0
+
+        def merge(tally: Tally, block: Trials) -> Tally:
+            tally.add(block)
+            count = tally.num_trials if self.weighted else tally.num_kept
+            execution.progress.update("Drawing genealogies", min(count / self.draws, 1))
+            return tally
+
+        def is_decided(tally: Tally) -> bool:
+            is_hopeless = tally.falls_short(self.draws, max_trials)
+            return not self.weighted and (tally.num_kept >= self.draws or is_hopeless)
+
+        size, has_running_bound = sampler.block_size, not (sampler.is_bounded or self.weighted)
+        return execution.fold(
+            "rejection",
+            functools.partial(sampler.block, execution, keeps_all=self.weighted),
+            -(-max_trials // size),
+            Tally(block_size=size, has_running_bound=has_running_bound),
+            merge,
+            classes=[Tally, Trials],
+            until=is_decided,
+        )[0]
+
+    def _weighted(self, sampler: Sampler, tally: Tally, execution: Execution) -> Result:
+        if not tally.num_kept or tally.parts[0].numbers[0] >= self.draws:
+            raise SpecError(f"no trial could give the data. {_mismatch(sampler)}", "engine")
+        trials, num_trials = tally.joined(), min(self.draws, tally.num_trials)
+        # No block can have this stream, which is left for the resampling.
+        rng = execution.rng(self.draws)
+        return weighted_result(sampler, trials.take(trials.numbers < num_trials), num_trials, rng)
 
     def _sampler(self, model: Model, data: Alignment | SiteCounts) -> Sampler:
         mutation: Any = model.mutation
@@ -129,17 +166,17 @@ class Rejection(InferenceEngine):
             model=model, evidence=evidence, length=data.length, population=self.population or 0
         )
 
-    def _too_rare(self, sampler: Sampler, error: TooRareError) -> Iterator[str]:
-        count, num_trials = error.num_accepted, error.num_trials
+    def _too_rare(self, sampler: Sampler, tally: Tally) -> Iterator[str]:
+        count, num_trials, max_trials = tally.num_kept, tally.num_trials, self.max_trials or 0
         yield (
             f"{count:,} of the first {num_trials:,} trials were accepted, which is too few to "
-            f"reach {self.draws:,} draws in {error.max_trials:,}."
+            f"reach {self.draws:,} draws in {max_trials:,}."
         )
         yield _mismatch(sampler)
         if count >= 10:
             safe_rate = count / num_trials / 2
             yield (
-                f"If the model is right, set engine.draws to {error.max_trials * safe_rate:.0f}, "
+                f"If the model is right, set engine.draws to {max_trials * safe_rate:.0f}, "
                 f"or engine.max_trials to {self.draws / safe_rate:.1e}."
             )
         yield "The mcmc engine does not need the data to be likely under the priors."
@@ -155,7 +192,7 @@ def _mutation_refusal(sampler: Sampler) -> str | None:
         if evidence.num_sites and not any(map(np.any, sampler.probe.thetas())):
             return "with θ = 0 no site could vary. Give mutation.theta a value above 0."
     # Units that cannot be met are refused here, before any work.
-    named_columns(sampler, sampler.probe.draws, {})
+    sampler.columns(sampler.probe.draws, {})
     return None
 
 
@@ -187,14 +224,15 @@ def _mismatch(sampler: Sampler) -> str:
     evidence = sampler.evidence
     blind = attrs.evolve(sampler, evidence=Evidence(sample_size=evidence.sample_size), population=0)
     rng = np.random.default_rng(0)
-    prior = blind.block(rng, min(blind.block_size, 4_000))
+    batch = blind.batch(rng, min(blind.block_size, 4_000))
+    prior = blind.judge(batch)
     advice = "Check the number of carriers, and the event's rate." * bool(evidence.num_carriers)
     if evidence.gene_tree:
         return "Few genealogies give these very haplotypes. Use the importance engine."
     if not evidence.sites:
         return advice + " Check θ against the carriers' segregating sites." * evidence.has_counts
     theta = sum(
-        np.multiply(*x) for x in zip(region_thetas(prior.draws), evidence.shares, strict=True)
+        np.multiply(*x) for x in zip(region_thetas(batch.draws), evidence.shares, strict=True)
     )
     means = np.fmin(theta * prior.values["total_length"] / 2, 1e15)
     low, high = np.quantile(rng.poisson(means), [0.025, 0.975])

@@ -1,17 +1,16 @@
 """From accepted or weighted trials to a result."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
 import numpy as np
 
-from coalkit import QUANTILES, Citation, Estimate, Floats, ModelDraws, Result, Table
-from coalkit_plugins.rejection.batch import region_thetas
-from coalkit_plugins.rejection.sampler import Accepted, Sampler
+from coalkit import QUANTILES, Citation, Estimate, Floats, Result, Table
+from coalkit_plugins.rejection.sampler import Sampler
+from coalkit_plugins.rejection.tally import Tally, Trials
 
-_TIMES = ("age", "carrier_tmrca", "tmrca", "population_tmrca")
 _LEAST_EFFECTIVE_DRAWS = 100
 _RUNNING_BOUND = Citation(
     "Caffo BS, Booth JG, Davison AC (2002). Empirical supremum rejection sampling. "
@@ -20,12 +19,10 @@ _RUNNING_BOUND = Citation(
 )
 
 
-def accepted_result(
-    sampler: Sampler, accepted: Accepted, num_draws: int, num_trials: int
-) -> Result:
+def accepted_result(sampler: Sampler, tally: Tally, num_draws: int) -> Result:
     """Return the result of the first `num_draws` trials that were accepted."""
-    rate, kept = accepted.draws.count / num_trials, accepted.take(np.arange(num_draws))
-    columns = named_columns(sampler, kept.draws, kept.values)
+    num_trials, num_draws = tally.num_trials, min(num_draws, tally.num_kept)
+    rate, columns = tally.num_kept / num_trials, tally.joined().take(slice(num_draws)).columns
     return attrs.evolve(
         _result(sampler, num_trials, rate, math.sqrt(rate * (1 - rate) / num_trials)),
         draws={name: values[None] for name, values in columns.items()},
@@ -36,13 +33,13 @@ def accepted_result(
 
 
 def weighted_result(
-    sampler: Sampler, trials: Accepted, num_trials: int, rng: np.random.Generator
+    sampler: Sampler, trials: Trials, num_trials: int, rng: np.random.Generator
 ) -> Result:
     """Return the ratio estimates (7.5.1), with as many resampled draws as the weights are worth."""
     largest = trials.log_weights.max()
     weights = np.exp(trials.log_weights - largest)
     shares, mean_weight = weights / weights.sum(), math.exp(largest) * weights.sum() / num_trials
-    ess, columns = 1 / (shares @ shares), named_columns(sampler, trials.draws, trials.values)
+    ess, columns = 1 / (shares @ shares), trials.columns
     rows = rng.choice(len(shares), math.ceil(ess), p=shares)
     error = mean_weight * math.sqrt(max(1 / ess - 1 / num_trials, 0))
     result = _result(sampler, num_trials, mean_weight, error)
@@ -59,23 +56,6 @@ def weighted_result(
         verdict=verdict,
         warnings=result.warnings + (shortfall,) * (not is_enough),
     )
-
-
-def named_columns(sampler: Sampler, draws: ModelDraws, values: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the draws of the times, the parameters that bear on them, and the times in years."""
-    times = {name: values[name] for name in _TIMES if name in values}
-    has_regions = sampler.model.mutation.provides("region_thetas")
-    columns = draws.columns(times, theta=sum(region_thetas(draws)) if has_regions else None)
-    if not (sampler.evidence.has_counts or _scales_by_theta(sampler)):
-        own = (x for x in sampler.model.unknowns if x.path.startswith("mutation."))
-        idle = {"theta", "theta_per_site", *(name for x in own for name in x.element_names)}
-        columns = {name: each for name, each in columns.items() if name not in idle}
-    return times | dict(values) | columns
-
-
-def _scales_by_theta(sampler: Sampler) -> bool:
-    units = sampler.model.units
-    return units is not None and units.population_size is None
 
 
 def _result(sampler: Sampler, num_trials: int, rate: float, error: float) -> Result:
@@ -125,7 +105,7 @@ def _listed(counts: tuple[int, ...]) -> str:
 
 def _warnings(sampler: Sampler) -> Iterator[str]:
     is_uncertain = any(each.path.startswith("mutation.") for each in sampler.model.unknowns)
-    if is_uncertain and _scales_by_theta(sampler) and not sampler.evidence.has_counts:
+    if is_uncertain and sampler.scales_by_theta and not sampler.evidence.has_counts:
         yield (
             "No sites were counted, so N and the years rest on the prior of θ alone. Give "
             "units.population_size, or the segregating sites."

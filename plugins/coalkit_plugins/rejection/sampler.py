@@ -1,56 +1,26 @@
-"""Run seeded blocks of trials until enough are accepted, or it is plain that too few will be."""
+"""Draw a seeded block of trials, by the cheapest route that the model allows."""
 
 import functools
-import math
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any
 
 import attrs
 import numpy as np
 
-from coalkit import Execution, Floats, Genealogy, Integers, Model, ModelDraws
-from coalkit_plugins.rejection.batch import Batch
+from coalkit import Execution, Genealogy, Model, ModelDraws
+from coalkit_plugins.rejection.batch import Batch, Kept, region_thetas
 from coalkit_plugins.rejection.evidence import Evidence
 from coalkit_plugins.rejection.genealogies import genealogy_trials
 from coalkit_plugins.rejection.kingman import draws_event_directly, kingman_trials
 from coalkit_plugins.rejection.population import num_followed
+from coalkit_plugins.rejection.tally import Trials
 
 # Work is counted in coalescences of Kingman's process, each of which takes some 10 ns. Counting
 # it, and not the time, keeps a seed's outcome the same on any machine.
 _BLOCK_WORK = 1 << 21
 _WORK_OF_A_TRIAL, _WORK_OF_AN_EDGE, _WORK_OF_A_PYTHON_CALL = 20, 4, 40_000
 _LEAST_WORK_ALLOWED, _WORK_ALLOWED_PER_DRAW, _MOST_WORK_ALLOWED = 5e8, 4e6, 4e10
-_MOST_BLOCKS_IN_A_ROUND = 64
-
-
-class Accepted(NamedTuple):
-    """Trials that were kept, in the order in which they were drawn."""
-
-    draws: ModelDraws
-    values: dict[str, Any]
-    log_weights: Floats
-    log_uniforms: Floats
-
-    @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
-        values = {k: np.concatenate([each.values[k] for each in parts]) for k in parts[0].values}
-        return cls(
-            ModelDraws.joined([each.draws for each in parts]),
-            values,
-            np.concatenate([each.log_weights for each in parts]),
-            np.concatenate([each.log_uniforms for each in parts]),
-        )
-
-    def take(self, rows: Integers) -> "Accepted":
-        values = {name: each[rows] for name, each in self.values.items()}
-        weights = self.log_weights[rows], self.log_uniforms[rows]
-        return Accepted(self.draws.take(rows), values, *weights)
-
-
-class TooRareError(Exception):
-    """The trials allowed would not give the draws wanted."""
-
-    def __init__(self, num_accepted: int, num_trials: int, max_trials: int) -> None:
-        self.num_accepted, self.num_trials, self.max_trials = num_accepted, num_trials, max_trials
+_TIMES = ("age", "carrier_tmrca", "tmrca", "population_tmrca")
 
 
 @attrs.frozen(kw_only=True)
@@ -113,46 +83,34 @@ class Sampler:
         work = np.clip(_WORK_ALLOWED_PER_DRAW * num_draws, _LEAST_WORK_ALLOWED, _MOST_WORK_ALLOWED)
         return max(int(work / self.trial_work), 10 * num_draws)
 
+    @property
+    def scales_by_theta(self) -> bool:
+        """Whether N, and so every time in years, comes from θ."""
+        return self.model.units is not None and self.model.units.population_size is None
+
     @np.errstate(all="ignore")
-    def block(self, rng: np.random.Generator, count: int, *, keeps_all: bool = False) -> Accepted:
-        batch = attrs.evolve(
-            self.batch(rng, count, keeps_all=keeps_all), is_bounded=self.is_bounded
+    def judge(self, batch: Batch) -> Kept:
+        batch = attrs.evolve(batch, is_bounded=self.is_bounded)
+        return kingman_trials(batch) if self.uses_times_alone else genealogy_trials(batch)
+
+    def block(self, execution: Execution, index: int, *, keeps_all: bool) -> Trials:
+        """Return the trials of a block that pass, or all whose weight is not 0."""
+        batch = self.batch(execution.rng(index), self.block_size, keeps_all=keeps_all)
+        kept = self.judge(batch)
+        return Trials(
+            columns=self.columns(batch.draws.take(kept.rows), kept.values),
+            numbers=index * self.block_size + kept.rows,
+            log_weights=kept.log_weights,
+            log_uniforms=batch.log_uniforms[kept.rows],
         )
-        kept = kingman_trials(batch) if self.uses_times_alone else genealogy_trials(batch)
-        uniforms = batch.log_uniforms[kept.rows]
-        return Accepted(batch.draws.take(kept.rows), kept.values, kept.log_weights, uniforms)
 
-    def weigh(self, num_trials: int, execution: Execution) -> Accepted:
-        """Return every one of the trials whose weight is not 0 (section 7.5)."""
-        starts = range(0, num_trials, self.block_size)
-
-        def block(index: int) -> Accepted:
-            execution.progress.update("Weighing genealogies", index / len(starts))
-            count = min(self.block_size, num_trials - starts[index])
-            return self.block(execution.rng(index), count, keeps_all=True)
-
-        return Accepted.joined(execution.map(block, range(len(starts))))
-
-    def accept(self, num_draws: int, max_trials: int, execution: Execution) -> tuple[Accepted, int]:
-        """Return at least `num_draws` accepted trials, and the number that were tried."""
-        size, parts, num_blocks, num_more = min(self.block_size, max_trials), [], 0, 1
-        while True:
-            indices = range(num_blocks, num_blocks + num_more)
-            parts += execution.map(lambda index: self.block(execution.rng(index), size), indices)
-            parts = parts if self.is_bounded else [_thinned(Accepted.joined(parts))]
-            count, num_blocks = sum(each.draws.count for each in parts), indices.stop
-            if count >= num_draws:
-                return Accepted.joined(parts), num_blocks * size
-            # The mean of a Poisson count is very unlikely to exceed this.
-            hopeful = count + 4 * math.sqrt(count) + 8
-            if hopeful * max_trials < num_draws * num_blocks * size:
-                raise TooRareError(count, num_blocks * size, max_trials)
-            execution.progress.update("Accepting genealogies", count / num_draws)
-            num_needed = math.ceil(num_blocks * (num_draws - count) / max(count, 1))
-            num_more = min(num_needed, 4 * num_blocks, _MOST_BLOCKS_IN_A_ROUND)
-
-
-def _thinned(kept: Accepted) -> Accepted:
-    """Judge every trial against the largest weight seen (Caffo, Booth and Davison 2002)."""
-    bound = kept.log_weights.max(initial=-np.inf)
-    return kept.take(np.flatnonzero(kept.log_weights > kept.log_uniforms + bound))
+    def columns(self, draws: ModelDraws, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the times, the parameters that bear on them, and the times in years."""
+        times = {name: values[name] for name in _TIMES if name in values}
+        has_regions = self.model.mutation.provides("region_thetas")
+        columns = draws.columns(times, theta=sum(region_thetas(draws)) if has_regions else None)
+        if not (self.evidence.has_counts or self.scales_by_theta):
+            own = (each for each in self.model.unknowns if each.path.startswith("mutation."))
+            idle = {"theta", "theta_per_site", *(name for x in own for name in x.element_names)}
+            columns = {name: each for name, each in columns.items() if name not in idle}
+        return times | dict(values) | columns
