@@ -239,7 +239,7 @@ def test_a_files_sites_are_divided_among_regions_and_the_events_own_is_left_out(
     regions = Regions(regions=[Region(theta=1, end=4), Region(theta=2)])
     model = Model(mutation=regions, unique_event=UniqueEvent(site=1, state="T"))
     result = Rejection(draws=50).run(model, coalkit.Alignment.from_sequences(SEQUENCES), seed=1)
-    assert "2 + 0 sites that vary among its carriers, and 0 + 2 other sites" in result.notes[-1]
+    assert "2 + 0 sites that vary among its carriers; 0 + 2 other sites" in result.notes[-1]
 
 
 def test_carriers_that_the_sequences_contradict():

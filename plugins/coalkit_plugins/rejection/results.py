@@ -27,7 +27,7 @@ def accepted_result(sampler: Sampler, tally: Tally, num_draws: int) -> Result:
         _result(sampler, num_trials, rate, math.sqrt(rate * (1 - rate) / num_trials)),
         draws={name: values[None] for name, values in columns.items()},
         estimates={name: _estimate(values) for name, values in columns.items()},
-        verdict=f"The {num_draws:,} draws are independent. {rate:.3g} of the trials were accepted.",
+        verdict=f"The {num_draws:,} draws are independent. The acceptance rate was {rate:.3g}.",
         citations=() if sampler.is_bounded else (_RUNNING_BOUND,),
     )
 
@@ -96,7 +96,7 @@ def _conditions(sampler: Sampler) -> str:
         facts.append(f"{_listed(evidence.sites)} {kind} sites")
     if evidence.gene_tree:
         facts.append("their gene tree")
-    return f"The draws are conditioned on {', and '.join(facts)}, and on nothing else."
+    return f"The draws are conditioned only on: {'; '.join(facts)}."
 
 
 def _listed(counts: tuple[int, ...]) -> str:
