@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from coalkit import QUANTILES, Citation, Estimate, Floats, Result, Table
+from coalkit import QUANTILES, Citation, Estimate, Result, Table, weighted_posterior
 from coalkit_plugins.rejection.sampler import Sampler
 from coalkit_plugins.rejection.tally import Tally, Trials
 
@@ -35,12 +35,12 @@ def accepted_result(sampler: Sampler, tally: Tally, num_draws: int) -> Result:
 def weighted_result(
     sampler: Sampler, trials: Trials, num_trials: int, rng: np.random.Generator
 ) -> Result:
-    """Return the ratio estimates (7.5.1), with as many resampled draws as the weights are worth."""
+    """Return the ratio estimates (7.5.1), with draws that are resampled by weight."""
     largest = trials.log_weights.max()
     weights = np.exp(trials.log_weights - largest)
-    shares, mean_weight = weights / weights.sum(), math.exp(largest) * weights.sum() / num_trials
-    ess, columns = 1 / (shares @ shares), trials.columns
-    rows = rng.choice(len(shares), math.ceil(ess), p=shares)
+    mean_weight = math.exp(largest) * weights.sum() / num_trials
+    ess = float(weights.sum() ** 2 / (weights**2).sum())
+    posterior = weighted_posterior(trials.columns, weights, rng, is_random=True)
     error = mean_weight * math.sqrt(max(1 / ess - 1 / num_trials, 0))
     result = _result(sampler, num_trials, mean_weight, error)
     verdict = f"The {num_trials:,} weighted trials are worth {ess:,.0f} independent draws."
@@ -50,8 +50,8 @@ def weighted_result(
     )
     return attrs.evolve(
         result,
-        draws={name: values[None, rows] for name, values in columns.items()},
-        estimates={name: _estimate(values, shares) for name, values in columns.items()},
+        draws=posterior.draws,
+        estimates=posterior.estimates,
         converged=is_enough,
         verdict=verdict,
         warnings=result.warnings + (shortfall,) * (not is_enough),
@@ -112,19 +112,14 @@ def _warnings(sampler: Sampler) -> Iterator[str]:
         )
 
 
-def _estimate(values: Any, shares: Floats | None = None) -> Estimate:
-    """Return the summary of independent draws, which may have weights that sum to 1."""
-    if shares is None:
-        quantiles = np.quantile(np.sort(values), QUANTILES)
-        shares = np.full(len(values), 1 / len(values))
-    else:
-        quantiles = np.quantile(values, QUANTILES, weights=shares, method="inverted_cdf")
-    mean = float(np.einsum("i,i", shares, values))
-    squares = shares * (values - mean) ** 2
+def _estimate(values: Any) -> Estimate:
+    """Return the summary of independent draws."""
+    # Sorting is faster than the partitions that so many quantiles would take.
+    quantiles, sd = np.quantile(np.sort(values), QUANTILES), float(values.std(ddof=1))
     return Estimate(
-        mean=mean,
-        sd=math.sqrt(squares.sum()),
-        mcse=math.sqrt(np.einsum("i,i", shares, squares)),
-        quantiles=dict(zip(QUANTILES, quantiles.astype(float).tolist(), strict=True)),
-        ess=round(1 / float(np.einsum("i,i", shares, shares)), 1),
+        mean=float(values.mean()),
+        sd=sd,
+        mcse=sd / math.sqrt(len(values)),
+        quantiles=dict(zip(QUANTILES, quantiles.tolist(), strict=True)),
+        ess=float(len(values)),
     )
