@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import attrs
 import numpy as np
@@ -20,6 +20,15 @@ _LOG_LIMITS = (math.log(1e-9), math.log(1e9))
 # A density this far below its peak, in log units, adds nothing to a mean or a quantile.
 _NEGLIGIBLE = 16.0
 LogLikelihood = Callable[[Floats], Floats]
+
+
+class Quadrature(NamedTuple):
+    """Values of θ, evenly spaced in its log, and the posterior mass about each."""
+
+    thetas: Floats
+    mass: Floats
+    #: The log of the likelihood's mean over the prior.
+    log_marginal: float
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -94,10 +103,10 @@ class LikelihoodPoint:
             inner = np.quantile(self._prior_draws(), [tail, 1 - tail])
         return lower if lower > 0 else inner[0], upper if upper < math.inf else inner[1]
 
-    def posterior(self, log_likelihood: LogLikelihood, count: int = 2_001) -> tuple[Floats, Floats]:
-        """Return values of θ, evenly spaced in its log, and the posterior mass about each."""
+    def posterior(self, log_likelihood: LogLikelihood) -> Quadrature:
+        """Return the posterior of θ, which must have a prior or a single value."""
         if not self.prior:
-            return self.thetas, np.ones(1)
+            return Quadrature(self.thetas, np.ones(1), float(log_likelihood(self.thetas)[0]))
         # The prior's own draws keep a narrow prior from slipping between the first points.
         ends = np.log(self.prior_range())
         edges = np.linspace(ends[0], ends[1], 400)
@@ -105,11 +114,12 @@ class LikelihoodPoint:
         coarse = np.exp((edges[1:] + edges[:-1]) / 2)
         height = log_likelihood(coarse) + self.log_prior(coarse)
         first, last = np.flatnonzero(height >= height.max() - _NEGLIGIBLE)[[0, -1]]
-        edges = np.linspace(edges[max(first - 1, 0)], edges[min(last + 2, len(coarse))], count + 1)
+        edges = np.linspace(edges[max(first - 1, 0)], edges[min(last + 2, len(coarse))], 2_001)
         thetas = np.exp((edges[1:] + edges[:-1]) / 2)
         height = log_likelihood(thetas) + self.log_prior(thetas)
         mass = np.exp(height - height.max())
-        return thetas, mass / mass.sum()
+        log_marginal = height.max() + math.log(mass.sum() * (edges[1] - edges[0]))
+        return Quadrature(thetas, mass / mass.sum(), log_marginal)
 
     def log_prior(self, thetas: Floats) -> Floats:
         """Return the log prior density of log θ."""

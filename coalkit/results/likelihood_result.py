@@ -35,6 +35,8 @@ class PointFit:
     result: Result = attrs.field(factory=Result)
     #: More columns for a grid of θ, each with a value for each θ of the curve.
     by_theta: Mapping[str, Floats] = attrs.field(factory=dict)
+    #: The log of the likelihood's mean over every prior, and its standard error.
+    log_marginal: tuple[float, float] | None = None
     gene_tree: GeneTree | None = None
     #: The posterior probability that each vertex of an unrooted gene tree is the root.
     roots: Floats | None = None
@@ -45,7 +47,7 @@ def likelihood_result(fits: Sequence[PointFit], meaning: str, *, is_quasi: bool 
 
     A quasi-likelihood gets a maximum, but no interval.
     """
-    results = [_with_tree(fit) for fit in fits]
+    results = [_completed(fit) for fit in fits]
     result = results[0] if len(fits) == 1 else _of_parts(fits, results)
     num_rows = sum(len(fit.curve.thetas) for fit in fits)
     columns = {"log_likelihood": lambda fit: fit.curve.log_likelihood, "se": lambda x: x.curve.se}
@@ -87,11 +89,17 @@ def _extra_column(name: str, fit: PointFit) -> Floats:
     return fit.by_theta[name]
 
 
-def _with_tree(fit: PointFit) -> Result:
-    tree, result = fit.gene_tree, fit.result
+def _completed(fit: PointFit) -> Result:
+    tree, result, tables = fit.gene_tree, fit.result, dict(fit.result.tables)
+    if fit.log_marginal and fit.point.model.unknowns:
+        tables["marginal"] = Table(
+            title="Marginal likelihood",
+            columns=("log_probability", "se"),
+            rows=[fit.log_marginal],
+            caption="The likelihood averaged over the priors, for Bayes factors.",
+        )
     if tree is None:
-        return result
-    tables = dict(result.tables)
+        return attrs.evolve(result, tables=tables)
     if fit.roots is not None and not tree.is_rooted:
         rows = sorted(zip(tree.vertex_names, fit.roots.tolist(), strict=True), key=lambda x: -x[1])
         caption = "The chance that the sample's common ancestor had each type."

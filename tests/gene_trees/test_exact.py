@@ -88,6 +88,8 @@ def test_a_prior_gives_the_curve_its_interval_and_the_posterior(tmp_path):
         p, mean, _, _ = np.transpose([by_the_book(each, theta) for each in rootings])
         return p @ mean / p.sum()
 
+    marginal = math.log(integrate.quad(three_sequences, 0, 30)[0] / 30)
+    assert result.tables["marginal"].rows[0][0] == pytest.approx(marginal, abs=1e-5)
     estimates = result.estimates
     assert estimates["theta"].mean == pytest.approx(average(lambda x: x), rel=1e-5)
     assert average(lambda _: 1, estimates["theta"].quantiles[0.25]) == pytest.approx(0.25, 1e-4)

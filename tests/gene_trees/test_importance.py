@@ -110,6 +110,8 @@ def test_a_prior_on_theta_gives_the_exact_posterior(demography):
     assert result.converged
     for name in ("theta", "tmrca"):
         assert_mean(result.estimates[name], exact.estimates[name].mean)
+    (marginal, se), (truth, _) = (each.tables["marginal"].rows[0] for each in (result, exact))
+    assert abs(marginal - truth) < 4.5 * se < 0.1
     found, expected = (each.tables["maximum"].rows[0] for each in (result, exact))
     assert np.array(found[3:5]) == pytest.approx(expected[3:5], rel=0.03)
     assert found[1] == pytest.approx(expected[1], rel=0.05)

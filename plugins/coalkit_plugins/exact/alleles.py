@@ -36,7 +36,14 @@ def _fit(
     fit = PointFit(point=point, curve=curve_of(point, function, limits))
     if point.is_grid:
         return fit
-    return attrs.evolve(fit, result=posterior_of(point, point.posterior(function), execution.rng()))
+    thetas, mass, log_marginal = point.posterior(function)
+    result = posterior_of(point, (thetas, mass), execution.rng())
+    if known and mass[thetas != thetas.clip(known.thetas[0], known.thetas[-1])].sum() > 0.01:
+        verdict = (
+            "The posterior lies far out in θ's prior, beyond the values solved. Widen the prior."
+        )
+        result = attrs.evolve(result, converged=False, verdict=verdict)
+    return attrs.evolve(fit, result=result, log_marginal=(log_marginal, 0.0))
 
 
 class InfiniteAlleles:
@@ -158,7 +165,7 @@ class UnlinkedSites(_ByRecursion):
         self.recursion = AlleleRecursion(self.data.sample_size, len(self.stationary))
         note = "Gaps and ambiguity codes were left out of the counts of their sites."
         # A posterior from a quasi-likelihood would be far too sure of itself.
-        return attrs.evolve(super().fit(execution), result=Result(notes=(note,)))
+        return attrs.evolve(super().fit(execution), result=Result(notes=(note,)), log_marginal=None)
 
     def log_likelihood(self, theta: float) -> float:
         invariant = self.data.sample_size * np.eye(len(self.stationary), dtype=np.int64)

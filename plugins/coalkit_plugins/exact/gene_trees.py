@@ -56,13 +56,14 @@ class GeneTreeProblem:
             whole = _WholeCurve(tree, _MANY_NODES if self.count < _CHEAP else _FEW_NODES)
             whole.fit(self._solve(whole.nodes, execution))
             curve = curve_of(point, whole.log_likelihood, se=whole.error)
-            thetas, mass = point.posterior(whole.log_likelihood)
+            thetas, mass, log_marginal = point.posterior(whole.log_likelihood)
+            marginal: tuple[float, float] | None = (log_marginal, whole.error)
             roots, means, variances = whole.given(thetas)
         else:
-            thetas, mass = point.thetas, np.ones(len(point.thetas))
+            thetas, mass, marginal = point.thetas, np.ones(len(point.thetas)), None
             log_likelihood, roots, means, variances = _columns(self._solve(thetas, execution))
             curve = LikelihoodCurve(thetas=thetas, log_likelihood=log_likelihood, se=0 * thetas)
-        fit = PointFit(point=point, curve=curve, gene_tree=tree)
+        fit = PointFit(point=point, curve=curve, gene_tree=tree, log_marginal=marginal)
         if point.is_grid:
             by_theta = {"tmrca_mean": means, "tmrca_sd": np.sqrt(variances)}
             return attrs.evolve(fit, by_theta=by_theta | self._forms(curve.log_likelihood))

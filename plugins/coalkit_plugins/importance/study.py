@@ -101,14 +101,13 @@ class Study:
         if point.is_grid:
             fit = attrs.evolve(fit, by_theta=_mean_tmrca(runs, np.transpose(shares)))
         else:
-            rest = execution.part(len(runs))
-            draws = (
-                Batches.joined(runs) if is_fixed else self._posterior_run(curve, replicates, rest)
-            )
-            if point.prior or len(runs) > 1:
-                count = layout.replicates * (len(runs) if is_fixed else 1)
-                checks.append(_Check("posterior", None, Judged.of(draws.log_weight[:, 0], count)))
-            fit = self._with_posterior(fit, draws, execution.rng(len(runs) + 1))
+            if point.prior:
+                runs = [self._posterior_run(curve, replicates, execution.part(len(runs)))]
+            draws = Batches.joined(runs)
+            whole = Judged.of(draws.log_weight[:, 0], layout.replicates * len(runs))
+            checks.append(_Check("posterior", None, whole))
+            fit = self._with_posterior(fit, draws, execution.rng())
+            fit = attrs.evolve(fit, log_marginal=(whole.log_mean, whole.se))
         return attrs.evolve(fit, result=self._with_verdict(fit.result, checks, layout.replicates))
 
     def _at(self, driving: float, block: int) -> tuple[float, Floats]:
@@ -166,13 +165,13 @@ class Study:
     ) -> Batches:
         """Drive each block by its own θ, drawn from its own slice of a guess at the posterior."""
         layout = self.runner.layout(replicates, _NUM_STRATA)
-        nodes, mass = self.point.posterior(lambda thetas: _TEMPERING * curve.at(thetas))
+        nodes, mass, log_total = self.point.posterior(lambda thetas: _TEMPERING * curve.at(thetas))
         slices = np.arange(layout.num_blocks) + execution.rng().random(layout.num_blocks)
         thetas = nodes[np.searchsorted(np.cumsum(mass)[:-1], slices / layout.num_blocks)]
         run = self.runner.run(
             layout, lambda block: (thetas[block], thetas[[block]]), execution, with_draws=True
         )
-        run.log_weight[:, 0] -= _TEMPERING * curve.at(run.draws["theta"])
+        run.log_weight[:, 0] += log_total - _TEMPERING * curve.at(run.draws["theta"])
         return run
 
     def _with_posterior(self, fit: PointFit, run: Batches, rng: np.random.Generator) -> PointFit:
