@@ -121,7 +121,7 @@ def _grid_names(fit: PointFit) -> list[str]:
 def _of_parts(fits: Sequence[PointFit], results: Sequence[Result]) -> Result:
     parts = {_label(fit): result for fit, result in zip(fits, results, strict=True)}
     failed = [label for label, part in parts.items() if not part.converged]
-    verdict = results[0].verdict and f"The verdict is good at all {len(parts)} grid points."
+    verdict = results[0].verdict and f"Each of the {len(parts)} grid points passed its checks."
     if failed:
         verdict = f"At {len(failed)} of {len(parts)} grid points, such as {failed[0]}: "
         verdict += parts[failed[0]].verdict
@@ -192,9 +192,9 @@ def _draw(fits: Sequence[PointFit], is_quasi: bool, figure: "matplotlib.figure.F
     for fit, shade in zip(fits, shades if len(fits) > 1 else [ACCENT], strict=True):
         curve, order = fit.curve, np.argsort(fit.curve.thetas)
         smooth = np.geomspace(curve.thetas.min(), curve.thetas.max(), 200)
-        axes.plot(smooth, curve.at(smooth), color=shade, label=_label(fit).replace("$", ""))
-        lower, upper = ((curve.log_likelihood + side * curve.se)[order] for side in (-2, 2))
-        axes.fill_between(curve.thetas[order], lower, upper, color=shade, alpha=0.2, linewidth=0)
+        height, band = curve.at(smooth), 2 * np.interp(smooth, curve.thetas[order], curve.se[order])
+        axes.plot(smooth, height, color=shade, label=_label(fit).replace("$", ""))
+        axes.fill_between(smooth, height - band, height + band, color=shade, alpha=0.2, linewidth=0)
     top = max(fit.curve.maximum.log_likelihood for fit in fits)
     if not is_quasi:
         axes.axhline(top - INTERVAL_DROP, color=MUTED, linewidth=0.7, linestyle="--")

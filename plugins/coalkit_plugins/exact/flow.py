@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from coalkit import Floats, Integers
-from coalkit.kernels import compiled, kernel
+from coalkit.kernels import compiled
 from coalkit_plugins.exact.branches import MUTATION, Branches
 
 MOMENTS = 3
@@ -35,6 +35,7 @@ class Arrivals(NamedTuple):
         order = np.argsort(group, kind="stable")
         bounds = np.searchsorted(group[order], np.arange(2 * len(branches) + 1))
         source, weight = start[branches.source[order]], branches.weight[order]
+        weight = np.where(weight == MUTATION, 1.0, weight)
         return cls(branches.lineages, branches.absorbed, bounds, source, weight, start)
 
 
@@ -52,11 +53,6 @@ class Stage(NamedTuple):
     size: int
 
 
-class _Sources(NamedTuple):
-    start: np.ndarray
-    weight: Floats
-
-
 @compiled
 def flow_through(
     stage: Stage, inflow: Floats, mutation_weight: Floats, mean_wait: Floats, ring: Floats
@@ -66,81 +62,62 @@ def flow_through(
     `inflow` holds what enters the first few configurations, by their number and coalescences.
     The next two arrays are indexed by the number of lineages.
     """
-    num_rows, num_columns = len(stage.row_order), len(stage.columns.start)
-    last_column, last_row = np.zeros((num_rows, MOMENTS)), np.zeros((num_columns, MOMENTS))
-    most = 2 * (np.diff(stage.rows.bounds).max() + np.diff(stage.columns.bounds).max())
-    sources = _Sources(np.zeros(most + 1, np.uint64), np.zeros(most + 1))
     rows, columns, merger_weight = stage.rows, stage.columns, stage.merger_weight
+    num_rows, num_columns = len(rows.start), len(columns.start)
+    last_column, last_row = np.zeros((num_rows, MOMENTS)), np.zeros((num_columns, MOMENTS))
+    most = 2 * (np.diff(rows.bounds).max() + np.diff(columns.bounds).max())
+    sources, weights = np.zeros(most + 1, np.uint64), np.zeros(most + 1)
+    one, two = np.uint64(1), np.uint64(2)
+
+    # numba copies inner functions into their callers, and unsigned indices spare it a test each.
+    def gather(moves: Arrivals, group: int, offset: int, count: int) -> int:
+        for move in range(np.uint64(moves.bounds[group]), np.uint64(moves.bounds[group + 1])):
+            sources[np.uint64(count)] = moves.source[move] + offset
+            weights[np.uint64(count)] = moves.weight[move]
+            count += 1
+        return count
+
+    def weighted_sum(begin: int, end: int, shift: np.uint64) -> tuple[float, float, float]:
+        total = first = second = 0.0
+        for index in range(np.uint64(begin), np.uint64(end)):
+            cell, weight = sources[index] + shift, weights[index]
+            total += weight * ring[cell]
+            first += weight * ring[cell + one]
+            second += weight * ring[cell + two]
+        return total, first, second
+
     for row in stage.row_order:
-        cell = 0
+        cell = one
         for column in range(num_columns):
-            num_mutations = _gather(rows, row, columns, column, 0, sources, 0)
-            num_sources = _gather(rows, row, columns, column, 1, sources, num_mutations)
+            row_start, column_start = rows.start[row], columns.start[column]
+            num_mutations = gather(
+                columns, 2 * column, row_start, gather(rows, 2 * row, column_start, 0)
+            )
+            num_moves = gather(rows, 2 * row + 1, column_start, num_mutations)
+            num_moves = gather(columns, 2 * column + 1, row_start, num_moves)
             absorbed = rows.absorbed[row] + columns.absorbed[column]
             lineages = stage.copies + rows.lineages[row] + columns.lineages[column]
-            number, start = row * num_columns + column, rows.start[row] + columns.start[column]
+            number = row * num_columns + column
             total = first = second = 0.0
             for merged in range(max(stage.copies + absorbed, 1)):
                 shift, level = np.uint64(MOMENTS * merged), np.uint64(lineages - merged)
-                a, b, c = _weighted_sum(ring, sources, 0, num_mutations, shift)
+                a, b, c = weighted_sum(0, num_mutations, shift)
                 if number < len(inflow):
-                    entering = inflow[number, merged]
-                    a, b, c = a + entering[0], b + entering[1], c + entering[2]
-                x, y, z = _weighted_sum(ring, sources, num_mutations, num_sources, shift)
+                    a += inflow[number, merged, 0]
+                    b += inflow[number, merged, 1]
+                    c += inflow[number, merged, 2]
+                x, y, z = weighted_sum(num_mutations, num_moves, shift)
                 scale, wait = mutation_weight[level], mean_wait[level]
                 before = merger_weight[np.uint64(absorbed), np.uint64(merged)]
-                total = x + before * total + scale * a
-                first = y + before * first + scale * (b + wait * a)
-                second = z + before * second + scale * (c + 2 * wait * (b + wait * a))
-                cell = start + MOMENTS * merged
-                _store(ring, cell, total, first, second)
+                total = x + scale * a + before * total
+                first = y + scale * (b + wait * a) + before * first
+                second = z + scale * (c + 2 * wait * (b + wait * a)) + before * second
+                cell = np.uint64(row_start + column_start) + shift
+                ring[cell], ring[cell + one], ring[cell + two] = total, first, second
             # A move that absorbs a branch reads one cell more than its source has.
-            _store(ring, cell + MOMENTS, 0.0, 0.0, 0.0)
+            for moment in range(MOMENTS):
+                ring[cell + np.uint64(MOMENTS + moment)] = 0.0
             if row == num_rows - 1:
-                last_row[column] = ring[cell : cell + MOMENTS]
-        last_column[row] = ring[cell : cell + MOMENTS]
+                last_row[column, 0], last_row[column, 1], last_row[column, 2] = total, first, second
+        last_column[row] = ring[cell : cell + np.uint64(MOMENTS)]
     return last_column, last_row
-
-
-@kernel
-def _gather(
-    rows: Arrivals,
-    row: int,
-    columns: Arrivals,
-    column: int,
-    kind: int,
-    sources: _Sources,
-    count: int,
-) -> int:
-    """List the mutations (kind 0) or the coalescences (1) that lead here, after `count` others."""
-    for move in range(rows.bounds[2 * row + kind], rows.bounds[2 * row + kind + 1]):
-        sources.start[count] = rows.source[move] + columns.start[column]
-        sources.weight[count] = rows.weight[move] if kind else 1.0
-        count += 1
-    for move in range(columns.bounds[2 * column + kind], columns.bounds[2 * column + kind + 1]):
-        sources.start[count] = rows.start[row] + columns.source[move]
-        sources.weight[count] = columns.weight[move] if kind else 1.0
-        count += 1
-    return count
-
-
-@kernel
-def _weighted_sum(
-    ring: Floats, sources: _Sources, begin: int, end: int, shift: np.uint64
-) -> tuple[float, float, float]:
-    total = first = second = 0.0
-    for index in range(np.uint64(begin), np.uint64(end)):
-        cell, weight = sources.start[index] + shift, sources.weight[index]
-        total += weight * ring[cell]
-        first += weight * ring[cell + np.uint64(1)]
-        second += weight * ring[cell + np.uint64(2)]
-    return total, first, second
-
-
-@kernel
-def _store(ring: Floats, cell: int, total: float, first: float, second: float) -> None:
-    ring[np.uint64(cell)], ring[np.uint64(cell + 1)], ring[np.uint64(cell + 2)] = (
-        total,
-        first,
-        second,
-    )

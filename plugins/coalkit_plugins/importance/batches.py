@@ -47,8 +47,21 @@ class Layout(NamedTuple):
         return math.prod(self)
 
 
+@attrs.define
+class Tally:
+    """How many of all the runs are done, for the progress display."""
+
+    num_runs: int = 1
+    done: float = 0.0
+
+    def add(self, share_of_run: float, execution: Execution) -> None:
+        execution.progress.update("Drawing histories", min(self.done / self.num_runs, 1.0))
+        self.done += share_of_run
+
+
 @attrs.frozen(kw_only=True, eq=False)
 class Runner:
+    tally: Tally
     sampler: Sampler
     tree: GeneTree | None
     model: Model
@@ -78,7 +91,7 @@ class Runner:
 
         def block(index: int) -> Batches:
             driving, thetas = thetas_of(index)
-            execution.progress.update("Sampling", index / layout.num_blocks, f"θ = {driving:.3g}")
+            self.tally.add(1 / layout.num_blocks, execution)
             return self._block(layout, clock, driving, thetas, with_draws, execution.rng(index))
 
         return Batches.joined(execution.map(block, range(layout.num_blocks)))
@@ -145,4 +158,5 @@ def _ages(
     # Sorting by edge lines the events up with the sites, in random order within each edge.
     shuffled = np.argsort(tree.edge[order[:, :-1]] + rng.random(shape), axis=1)
     ages = np.take_along_axis(newest_first, shuffled, axis=1)
-    return dict(zip(tree.age_names, ages.T, strict=True)) | {"root": order[:, -1].astype(float)}
+    by_site = sorted(zip(tree.age_names, ages.T, strict=True), key=lambda x: (len(x[0]), x[0]))
+    return dict(by_site) | {"root": order[:, -1].astype(float)}

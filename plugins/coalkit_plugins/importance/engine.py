@@ -1,5 +1,6 @@
 """The engine: what it accepts, its defaults, and its account of the method."""
 
+import functools
 from typing import TYPE_CHECKING, Any, Self
 
 import attrs
@@ -31,8 +32,8 @@ if TYPE_CHECKING:
 
 MAX_SAMPLE_SIZE = 2_000
 MAX_CELLS = 100_000
-# By default, each point of the grids gets about this many steps of `Sampler.cost`.
-_DEFAULT_STEPS = 1e9
+# The default's steps of `Sampler.cost`, which grow as the square root of the grids' points.
+_DEFAULT_STEPS = 5e8
 _DEFAULT_REPLICATES = (1_000, 1_000_000)
 
 
@@ -96,6 +97,7 @@ class Importance(InferenceEngine):
     def infer(self, model: Model, data: Any, execution: Execution) -> Result:
         assert self.replicates is not None
         studies = self._studies(model, data)
+        studies[0].runner.tally.num_runs = sum(study.num_runs for study in studies)
         fits = [x.fit(self.replicates, execution.part(index)) for index, x in enumerate(studies)]
         meaning = studies[0].runner.sampler.meaning
         if others := [each.name for each in studies[0].runner.unknowns]:
@@ -118,21 +120,16 @@ class Importance(InferenceEngine):
             raise SpecError("its histories are of Kingman's coalescent. Set genealogy to kingman.")
         if not 2 <= data.sample_size <= MAX_SAMPLE_SIZE:
             raise DataError(f"it takes 2 to {MAX_SAMPLE_SIZE:,} gene copies. For more, use mcmc.")
-        from coalkit_plugins.importance.batches import Runner
+        from coalkit_plugins.importance.batches import Runner, Tally
         from coalkit_plugins.importance.study import Study
 
         sampler = self._sampler(model.mutation, data, self._proposal(model))
         tree = getattr(sampler, "tree", None)
         points = coalkit.LikelihoodPoint.all_of(model, getattr(tree or data, "length", None))
+        runner = functools.partial(Runner, sampler=sampler, tree=tree, tally=Tally())
         return [
-            Study(
-                point,
-                Runner(
-                    sampler=sampler, tree=tree, model=point.model, unknowns=point.other_unknowns
-                ),
-                self.driving_thetas,
-            )
-            for point in points
+            Study(x, runner(model=x.model, unknowns=x.other_unknowns), self.driving_thetas)
+            for x in points
         ]
 
     def _sampler(self, mutation: Any, data: Any, proposal: HistoryProposal) -> "Sampler":

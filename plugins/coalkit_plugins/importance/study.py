@@ -73,6 +73,10 @@ class Study:
         return ladder
 
     @property
+    def num_runs(self) -> int:
+        return len(self.driving_thetas) + (self.point.prior is not None)
+
+    @property
     def cost(self) -> float:
         """About how many steps it takes to add a replicate to every run."""
         costs = [self.runner.sampler.cost(x * self._sizes.mean()) for x in self.driving_thetas]
