@@ -19,7 +19,9 @@ class Need(enum.Enum):
 
     TIME_CHANGED_KINGMAN = "a genealogy whose law is Kingman's with a change of time"
     FIXED_TIME_SCALE = "a demography whose times do not follow theta"
-    REVERSIBLE = "a reversible rate matrix"
+    REVERSIBLE = "a reversible rate matrix, or a gene tree whose root is unknown"
+    REPEATS = "numbers of repeats as the data"
+    UNKNOWN_EVENT_RATE = "a prior on the rate of a unique event"
     UNKNOWN_PARAMETER = "a parameter with a prior"
     UNKNOWN_THETA = "a prior on theta"
     UNKNOWN_SCALE = "a prior on theta or on a parameter of the demography"

@@ -20,6 +20,7 @@ from .compiler.records import Record as Record
 from .compiler.records import Scalar as Scalar
 from .compiler.records import Size as Size
 from .compiler.records import array as array
+from .compiler.records import generator as generator
 from .draws import accept as accept
 from .draws import next_reached as next_reached
 from .draws import random_index as random_index
@@ -29,6 +30,7 @@ from .likelihood import peeled_log_likelihood as peeled_log_likelihood
 from .likelihood import transition_matrices as transition_matrices
 from .loop import Stretch as Stretch
 from .loop import iterate as iterate
+from .loop import log_likelihood as log_likelihood
 from .mapping import map_all_sites as map_all_sites
 from .mapping import map_sites as map_sites
 from .mutations import add_mutation as add_mutation
@@ -38,6 +40,7 @@ from .mutations import count_on_branch as count_on_branch
 from .mutations import expected_mutations as expected_mutations
 from .mutations import log_mutation_density as log_mutation_density
 from .mutations import merge_branches as merge_branches
+from .mutations import move_joint as move_joint
 from .mutations import rate_change as rate_change
 from .mutations import recount_root_rate as recount_root_rate
 from .mutations import remove_mutation as remove_mutation

@@ -61,7 +61,7 @@ class Binding:
         self._alive: list[Any] = []
 
     def attach(self, state: ChainState, evidence: Evidence, work: Record) -> None:
-        self.state = state
+        self.state, self._record_sizes = state, work.sizes | state.sizes
         self.workspaces.append(work)
         self._attach_compiled(calls.LOG_LIKELIHOOD, evidence, "log_likelihood", work)
         self._attach_compiled(calls.MAP_MUTATIONS, evidence, "map_mutations", work)
@@ -155,7 +155,7 @@ class Binding:
         state.proposal_kind[index] = [type(each) for each in self.proposals].index(type(proposal))
         state.is_sweep[index] = proposal.provides("sweep")
         state.has_sweeps |= proposal.provides("sweep")
-        work = proposal.workspace(state.sizes) if proposal.workspace else None
+        work = proposal.workspace(self._record_sizes) if proposal.workspace else None
         self.workspaces += [work] if work else []
         proposal.prepare(work, self.model, state)
         name = "sweep" if proposal.provides("sweep") else "propose"

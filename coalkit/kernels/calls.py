@@ -79,16 +79,17 @@ def load_substitution_model(state: ChainState) -> None:
             ]
     if state.has_constant_rate:
         return
-    call_function(state, FREQUENCIES)
-    for each in range(state.num_states):
-        state.frequency[each] = state.call_output[each]
-    _load_rate_matrix(state)
+    if not state.has_fixed_matrix:
+        _load_rate_matrix(state)
     _load_site_rates(state)
     state.rates_are_fresh = False
 
 
 @kernel
 def _load_rate_matrix(state: ChainState) -> None:
+    call_function(state, FREQUENCIES)
+    for each in range(state.num_states):
+        state.frequency[each] = state.call_output[each]
     call_function(state, RATE_MATRIX)
     size, mean_rate, fastest = state.num_states, 0.0, 0.0
     for old in range(size):

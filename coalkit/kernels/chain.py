@@ -10,7 +10,7 @@ from coalkit.data.genealogy import Genealogy
 from coalkit.errors import SpecError
 from coalkit.interfaces.proposal import Proposal
 from coalkit.kernels.binding import Binding
-from coalkit.kernels.calls import load_substitution_model, publish_parameters
+from coalkit.kernels.calls import SUBSTITUTION, load_substitution_model, publish_parameters
 from coalkit.kernels.compiler.jit import compiled
 from coalkit.kernels.compiler.pointers import CallbackError
 from coalkit.kernels.evidence import Evidence, Sequences
@@ -18,7 +18,7 @@ from coalkit.kernels.loop import COLUMNS, Stretch, fill_draws
 from coalkit.kernels.patterns import Patterns
 from coalkit.kernels.state import NONE, ChainState, OutOfRoomError
 from coalkit.kernels.unique_event import find_carriers
-from coalkit.kernels.unknowns import lay_out
+from coalkit.kernels.unknowns import group_of, lay_out
 from coalkit.model import Model
 from coalkit.typing import Floats, Integers
 
@@ -68,6 +68,10 @@ class Chain:
         self._binding.attach(state, evidence, self.work)
         self._set_genealogy(genealogy)
         self.call(_prepare)
+        state.has_fixed_matrix = not any(
+            group_of(each) == SUBSTITUTION and not each.path.startswith("mutation.site_rates.")
+            for each in self._binding.unknowns
+        )
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -91,7 +91,7 @@ def _write_draw(state: ChainState, draw: Floats) -> None:
     draw[first + 4] = expected_mutations(state) if state.is_mapped else 0.0
     draw[first + 5] = state.height[state.carrier_node] if has_event else 0.0
     draw[first + 6] = draw_unique_event_height(state) if has_event else 0.0
-    draw[first + 7] = _log_likelihood(state)
+    draw[first + 7] = log_likelihood(state)
 
 
 @kernel
@@ -135,7 +135,8 @@ def _sweep(state: ChainState) -> None:
 
 
 @kernel
-def _log_likelihood(state: ChainState) -> float:
+def log_likelihood(state: ChainState) -> float:
+    """Return that of the data given the genealogy, with the mutations summed out."""
     if not state.likelihood_is_fresh:
         state.log_likelihood = call_function(state, LOG_LIKELIHOOD)
         state.likelihood_is_fresh, state.prior_is_fresh = True, False
@@ -161,7 +162,7 @@ def _propose_and_judge(state: ChainState) -> None:
     the whole state, in which the new mutations are proposed from their conditional law.
     """
     old_root, old_carrier_node = state.root, state.carrier_node
-    old_log_likelihood = _log_likelihood(state)
+    old_log_likelihood = log_likelihood(state)
     if not state.prior_is_fresh:
         state.log_prior_density = log_prior(state, _EVERY_GROUP) + _log_genealogy_density(state)
     _remember(state)

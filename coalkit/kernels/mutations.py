@@ -4,7 +4,7 @@ import math
 
 from coalkit.kernels.compiler.jit import kernel
 from coalkit.kernels.state import NONE, ChainState, OutOfRoomError
-from coalkit.kernels.tree import branch_length, update_order
+from coalkit.kernels.tree import branch_length, move_subtree, sibling, update_order
 
 
 @kernel
@@ -98,6 +98,17 @@ def split_branch(state: ChainState, lower: int, upper: int, lower_share: float) 
     _link(state, upper, last_upper, NONE)
     state.branch_count[lower] -= state.branch_count[upper]
     state.rates_are_fresh = False
+
+
+@kernel
+def move_joint(state: ChainState, node: int, target: int) -> None:
+    """Move the node's parent onto the target. Every mutation off the stem keeps its height."""
+    joint, other = state.parent[node], sibling(state, node)
+    below, above = branch_length(state, other), branch_length(state, joint)
+    merge_branches(state, other, joint, below / (below + above))
+    below = state.height[joint] - state.height[target]
+    split_branch(state, target, joint, below / branch_length(state, target))
+    move_subtree(state, node, target)
 
 
 @kernel

@@ -89,6 +89,8 @@ class ChainState(Record):
     step_law = array(float, 2, "num_steps")
 
     # The substitution model. `rate` has a mean of 1, and so has `category_rate`.
+    #: Whether no unknown bears on the matrix, which then need not be read again.
+    has_fixed_matrix = Scalar(bool)
     frequency = array(float, "num_states")
     rate = array(float, "num_states", "num_states")
     leaving_rate = array(float, "num_states")

@@ -33,7 +33,7 @@ def spans(model: Model) -> list[tuple[Unknown, slice]]:
 def lay_out(state: ChainState, model: Model, start: Model) -> None:
     """Fill in the parameters from `start`, and what the priors of `model` say about them."""
     state.theta_index, state.unique_rate_index, state.step_size[:] = NONE, NONE, 1.0
-    mutation, event = value_at(start, "mutation"), getattr(start, "unique_event", None)
+    mutation, event = value_at(start, "mutation"), start.unique_event
     state.clock_rate = (getattr(mutation, "theta_per_site", 0) or mutation.theta / state.length) / 2
     state.unique_rate = event.rate if event else 0.0
     for number, (unknown, span) in enumerate(spans(model)):

@@ -26,6 +26,12 @@ WARD = Path(__file__).parents[2] / "specs" / "ward.yaml"
 CASES = Path(__file__).parents[1] / "data" / "cases"
 
 
+def for_sequences():
+    other_needs = {coalkit.Need.REPEATS, coalkit.Need.UNKNOWN_EVENT_RATE}
+    every = coalkit.installed().of_kind("proposal").values()
+    return [each() for each in every if not each.owns and not each.needs & other_needs]
+
+
 @pytest.fixture(scope="module")
 def sample():
     return coalkit.read(CASES / "missing_data.fasta")
@@ -170,7 +176,7 @@ def test_storage_grows_in_mid_move_without_changing_the_draws(seed):
 
 
 def test_every_built_in_method_compiles(sample, caplog):
-    proposals = tuple(each() for each in coalkit.installed().of_kind("proposal").values())
+    proposals = tuple(for_sequences())
     priors = {
         "theta_per_site": coalkit.Gamma(shape=2, mean=0.1),
         "kappa": coalkit.Normal(mean=4, sd=2, lower=0),
@@ -245,7 +251,7 @@ class EverLarger(coalkit.Demography):
     [
         ({"genealogy": NoDensity()}, {}, "gives no log_density"),
         ({"mutation": WrongFrequencies()}, {}, "not those of its rate_matrix"),
-        ({"demography": EverLarger()}, {}, "grow without limit into the past"),
+        ({"demography": EverLarger()}, {}, "lineages may never merge"),
         ({"genealogy": FlatDensity()}, {"extra_proposals": (Shuffle(),)}, "shuffle needs a gene"),
         ({"mutation": JC69(theta=1)}, {"proposals": (ScaleWithTheta(),)}, "needs a prior on theta"),
         ({"mutation": OnlyTransitions()}, {"max_warm_up": 0}, "data are impossible"),
@@ -328,8 +334,7 @@ def test_sweeps_give_the_same_draws_in_python_as_compiled():
         demography=ExponentialGrowth(growth_rate=theta),
         mutation=HKY(theta_per_site=theta, site_rates=GammaRates()),
     )
-    every = (each() for each in coalkit.installed().of_kind("proposal").values())
-    sweeps = [each for each in every if each.provides("sweep")]
+    sweeps = [each for each in for_sequences() if each.provides("sweep")]
     compiled = three_tip_chain(model, sweeps).advance(15).draws
     in_python = three_tip_chain(model, [InPython(inner=each) for each in sweeps]).advance(15).draws
     np.testing.assert_allclose(in_python, compiled, rtol=1e-7)

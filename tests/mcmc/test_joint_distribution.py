@@ -1,44 +1,88 @@
 """Every proposal leaves the joint law of the state and the data unchanged.
 
-Each check compares at most 27 statistics with a limit of 4.75 standard errors: a false alarm in
-18,000 seeds. `COALKIT_REPLICATES` sets the size, which `make calibrate` raises.
+Each check compares at most 35 statistics with a limit of 4.75 standard errors: a false alarm in
+14,000 seeds. `COALKIT_REPLICATES` sets the size, which `make calibrate` raises.
 """
 
 import math
 import os
 
 import attrs
+import numpy as np
 import pytest
 
 import coalkit
+import joint_loci
 from coalkit import kernels as k
 from coalkit_plugins.mcmc import MCMC
-from joint import MODEL, REALISTIC, TINY, z_scores
+from joint import CYCLE_CLASSES, EVENT, GTR_INVARIANT, MODEL, REALISTIC, TINY, z_scores
 
 NUM_REPLICATES = int(os.environ.get("COALKIT_REPLICATES", "200000"))
 LIMIT = 4.75
-PROPOSALS = coalkit.installed().of_kind("proposal")
+# One that owns a parameter is checked beside the component that has it.
+EVERY = {
+    name: each() for name, each in coalkit.installed().of_kind("proposal").items() if not each.owns
+}
+PROPOSALS = {
+    name: each
+    for name, each in EVERY.items()
+    if not each.needs & {coalkit.Need.REPEATS, coalkit.Need.UNKNOWN_EVENT_RATE}
+}
 
 
-def largest_z(proposals, num_replicates=NUM_REPLICATES, size=TINY):
-    scores = z_scores(proposals, num_replicates, seed=1, size=size)
+def largest(scores):
     assert scores, "the proposals never moved"
-    return max(map(abs, scores.values()))
+    return np.abs(list(scores.values())).max()
+
+
+def largest_z(proposals, num_replicates=NUM_REPLICATES, size=TINY, **settings):
+    return largest(z_scores(proposals, num_replicates, seed=1, size=size, **settings))
+
+
+def default_mix(model, has_event=False):
+    codes = np.zeros((2, 1), np.uint8)
+    data = coalkit.Alignment(
+        names=("a", "b"), codes=codes, length=1, alphabet=model.mutation.alphabet
+    )
+    event = coalkit.UniqueEvent(carriers=("a",), rate=EVENT.rate) if has_event else None
+    return MCMC().completed(attrs.evolve(model, unique_event=event), data).proposals
 
 
 @pytest.mark.parametrize("name", PROPOSALS)
 def test_each_proposal_is_exact(name):
-    assert largest_z([PROPOSALS[name]()]) < LIMIT
+    assert largest_z([PROPOSALS[name]]) < LIMIT
 
 
 def test_all_proposals_are_exact_together():
-    assert largest_z([each() for each in PROPOSALS.values()], NUM_REPLICATES // 2) < LIMIT
+    assert largest_z(list(PROPOSALS.values()), NUM_REPLICATES // 2) < LIMIT
 
 
 def test_the_default_mix_is_exact_on_data_of_a_realistic_size():
-    data = coalkit.Alignment.from_sequences({"a": "A", "b": "A"})
-    proposals = MCMC().completed(MODEL, data).proposals
-    assert largest_z(proposals, NUM_REPLICATES // 20, REALISTIC) < LIMIT
+    assert largest_z(default_mix(MODEL), NUM_REPLICATES // 20, REALISTIC) < LIMIT
+
+
+@pytest.mark.parametrize("scenario", [GTR_INVARIANT, CYCLE_CLASSES], ids=["gtr", "cycle"])
+def test_the_default_mix_is_exact_with_other_matrices_and_sites_that_never_change(scenario):
+    assert largest_z(default_mix(scenario.model), NUM_REPLICATES // 4, scenario=scenario) < LIMIT
+
+
+def test_the_default_mix_is_exact_with_a_unique_event():
+    proposals = (EVERY["subtree_move"], *default_mix(MODEL, has_event=True))
+    assert largest_z(proposals, NUM_REPLICATES, has_event=True) < LIMIT
+
+
+@pytest.mark.parametrize("has_event", [False, True], ids=["plain", "event"])
+@pytest.mark.parametrize("kind", joint_loci.KINDS)
+def test_the_default_mix_is_exact_on_other_data(kind, has_event):
+    proposals = (EVERY["subtree_move"], *joint_loci.default_mix(kind, has_event))
+    share = 10 if kind == "repeats" else 2
+    assert largest(joint_loci.z_scores(kind, proposals, NUM_REPLICATES // share, has_event)) < LIMIT
+
+
+@pytest.mark.parametrize("name", [name for name in EVERY if EVERY[name].handles_any_data])
+def test_each_sweep_for_any_data_is_exact_with_a_unique_event(name):
+    kind = "repeats" if coalkit.Need.REPEATS in EVERY[name].needs else "unrooted"
+    assert largest(joint_loci.z_scores(kind, [EVERY[name]], NUM_REPLICATES, True)) < LIMIT
 
 
 @attrs.frozen(kw_only=True)
@@ -63,3 +107,32 @@ class RedrawWithoutHiddenMutations(coalkit.Proposal):
 @pytest.mark.parametrize("fault", [RootStretchWithoutJacobian, RedrawWithoutHiddenMutations])
 def test_a_planted_fault_is_caught(fault):
     assert largest_z([fault()]) > 2 * LIMIT
+
+
+@attrs.frozen(kw_only=True)
+class ScaleThatIgnoresTheEvent(coalkit.Proposal):
+    def sweep(self, state):
+        factor, log_ratio = math.exp(state.rng.random() - 0.5), 0.0
+        log_ratio -= k.log_kingman_density(state) + k.log_mutation_density(state)
+        state.height[state.root] *= factor
+        k.heights_changed(state)
+        is_in_order = state.height[state.root] > k.older_child_height(state, state.root)
+        if is_in_order:
+            log_ratio += k.log_kingman_density(state) + k.log_mutation_density(state)
+        if not (is_in_order and k.accept(state, log_ratio + math.log(factor))):
+            state.height[state.root] /= factor
+            k.heights_changed(state)
+
+
+def test_a_sweep_that_ignores_the_event_is_caught_only_if_there_is_one():
+    plain, with_event = (
+        largest(joint_loci.z_scores("rooted", [ScaleThatIgnoresTheEvent()], NUM_REPLICATES, each))
+        for each in (False, True)
+    )
+    assert plain < LIMIT < with_event
+
+
+def test_moving_a_known_root_is_caught():
+    with np.errstate(invalid="ignore"):
+        scores = joint_loci.z_scores("rooted", [EVERY["reroot"]], NUM_REPLICATES // 10, False)
+    assert abs(scores["changes"]) > 2 * LIMIT

@@ -2,11 +2,19 @@
 
 from coalkit import Registry, hookimpl
 from coalkit_plugins.mcmc.engine import MCMC
-from coalkit_plugins.mcmc.plain_moves import GenealogyScale, ParameterWalk, SubtreeMove
+from coalkit_plugins.mcmc.plain_moves import (
+    GenealogyScale,
+    IntervalStretch,
+    ParameterWalk,
+    SubtreeMove,
+)
+from coalkit_plugins.mcmc.sweeps.event_rate_walk import EventRateWalk
 from coalkit_plugins.mcmc.sweeps.mutation_positions import MutationPositions
 from coalkit_plugins.mcmc.sweeps.node_heights import NodeHeights
 from coalkit_plugins.mcmc.sweeps.node_remap import NodeRemap
+from coalkit_plugins.mcmc.sweeps.redraw_mutations import RedrawMutations
 from coalkit_plugins.mcmc.sweeps.regraft import Regraft
+from coalkit_plugins.mcmc.sweeps.repeat_regraft import RepeatRegraft
 from coalkit_plugins.mcmc.sweeps.reroot import Reroot
 from coalkit_plugins.mcmc.sweeps.scale_walks import (
     ScaleWithTheta,
@@ -20,12 +28,16 @@ from coalkit_plugins.mcmc.sweeps.substitution_walk import SubstitutionWalk
 
 __all__ = [
     "MCMC",
+    "EventRateWalk",
     "GenealogyScale",
+    "IntervalStretch",
     "MutationPositions",
     "NodeHeights",
     "NodeRemap",
     "ParameterWalk",
+    "RedrawMutations",
     "Regraft",
+    "RepeatRegraft",
     "Reroot",
     "ScaleWithTheta",
     "Shuffle",
@@ -53,6 +65,10 @@ def coalkit_register(registry: Registry) -> None:
     registry.add("scale_with_theta", ScaleWithTheta)
     registry.add("mutation_positions", MutationPositions)
     registry.add("shuffle", Shuffle)
+    registry.add("redraw_mutations", RedrawMutations)
+    registry.add("repeat_regraft", RepeatRegraft)
+    registry.add("event_rate_walk", EventRateWalk)
+    registry.add("interval_stretch", IntervalStretch)
     registry.add("subtree_move", SubtreeMove)
     registry.add("genealogy_scale", GenealogyScale)
     registry.add("parameter_walk", ParameterWalk)

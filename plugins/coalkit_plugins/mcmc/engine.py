@@ -1,14 +1,13 @@
-"""Bayesian inference from sequences by Markov chain Monte Carlo (Tavaré, section 9)."""
+"""Bayesian inference by Markov chain Monte Carlo (Tavaré, section 9)."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import attrs
 import numpy as np
 
 from coalkit import (
     TAVARE_2004,
-    Alignment,
     Citation,
     Estimate,
     Execution,
@@ -22,26 +21,28 @@ from coalkit import (
     installed,
     setting,
 )
-from coalkit.kernels import Chain, Patterns
-from coalkit_plugins.mcmc.mix import default_proposals, needs_met, typical_mutation_model
+from coalkit.kernels import ANCESTRY, Chain, group_of
+from coalkit_plugins.mcmc.data.carriers import with_clade
+from coalkit_plugins.mcmc.data.choice import problem_of
+from coalkit_plugins.mcmc.data.problem import Problem, Refusal
+from coalkit_plugins.mcmc.mix import default_proposals, lacks
 from coalkit_plugins.mcmc.quantities import Quantities
-from coalkit_plugins.mcmc.rounds import Rounds
-from coalkit_plugins.mcmc.start import Starter
-from coalkit_plugins.mcmc.trace import Trace
-
-MAX_SITES = 10_000_000
+from coalkit_plugins.mcmc.rounds import MAX_AGE_ESS, Rounds, Sampled
+from coalkit_plugins.mcmc.single_origin import likeliest_event_rate, with_single_origin
+from coalkit_plugins.mcmc.theta_curve import with_theta_curve
+from coalkit_plugins.mcmc.trace import Trace, kept_ages
 
 
 @attrs.frozen(kw_only=True)
 class MCMC(InferenceEngine):
-    """Sample genealogies and parameters given aligned sequences, until the chains have converged.
+    """Sample genealogies and parameters given sequences, a gene tree, repeats or a count of sites.
 
     Chains start apart, tune themselves, and stop when every quantity has an R-hat below 1.01 and
     bulk and tail effective sample sizes of at least target_ess.
     """
 
     citations = (Citation(TAVARE_2004, "inference on genealogies by MCMC"),)
-    assumes_one_genealogy = True
+    assumes_one_genealogy = handles_unique_event = True
 
     chains: int = setting(lower=2, upper=256, default=4, help="Chains, each from its own start.")
     target_ess: int = setting(
@@ -64,41 +65,33 @@ class MCMC(InferenceEngine):
         default=None, help="The moves of an iteration, in order. By default they suit the model."
     )
     extra_proposals: tuple[Proposal, ...] = setting(default=(), help="Moves to add to the others.")
+    given: Literal["haplotypes", "segregating_sites"] = setting(
+        default="haplotypes", help="What to use of sequences: all, or only how many sites vary."
+    )
 
     def refusal(self, model: Model, data: Any) -> str | None:
-        if not isinstance(data, Alignment):
-            fix = (
-                "Name a file under data.path."
-                if data is None
-                else "These data are of another kind."
-            )
-            return f"it needs aligned sequences. {fix}"
-        if data.sample_size < 2:
-            return "it needs at least two sequences."
-        if data.length is None:
-            return (
-                "the data list only variable sites, and the likelihood needs the invariant ones. "
-                "Give the number of sites surveyed as data.length (--length)."
-            )
-        if data.length > MAX_SITES:
-            return f"it takes at most {MAX_SITES:,} sites. Check data.length, or use one locus."
         generator = model.genealogy
         if not (generator.is_time_changed_kingman or generator.provides("log_density")):
             return "the genealogy's law gives no log_density. Choose one that does."
-        if not model.mutation.provides("rate_matrix"):
-            return "the mutation model gives no rate matrix. Choose one that does, such as hky."
-        return _mutation_refusal(typical_mutation_model(model), data)
+        try:
+            problem = self._problem(model, data)
+        except Refusal as refusal:
+            return str(refusal)
+        # Under a prior, the chain simply avoids the values that cannot be.
+        if any(group_of(each) == ANCESTRY for each in model.unknowns):
+            return None
+        return generator.refusal(len(problem.names), model.demography)
 
     def completed(self, model: Model, data: Any) -> Self:
-        met, paths = needs_met(model, data), {each.path for each in model.unknowns}
+        problem = self._problem(model, data)
         for key in ("proposals", "extra_proposals"):
-            for index, proposal in enumerate(getattr(self, key) or ()):
-                lacking = [need.value for need in proposal.needs - met]
-                lacking += [f"a prior on {path}" for path in proposal.owns if path not in paths]
-                if unmet := " and ".join(sorted(lacking)):
-                    name = installed().name_of(type(proposal))
-                    raise SpecError(f"{name} needs {unmet}. Remove it.", f"{key}.{index}")
-        proposals = default_proposals(model, data) if self.proposals is None else self.proposals
+            listed = getattr(self, key) or ()
+            for index, lacking in enumerate(lacks(problem, listed)):
+                if lacking:
+                    name = installed().name_of(type(listed[index]))
+                    needs = " and ".join(lacking)
+                    raise SpecError(f"{name} needs {needs}. Remove it.", f"{key}.{index}")
+        proposals = default_proposals(problem) if self.proposals is None else self.proposals
         if not proposals + self.extra_proposals:
             raise SpecError("list at least one, or leave the key out for the default.", "proposals")
         max_draws = self.max_draws or max(10_000, 50 * self.target_ess // self.chains)
@@ -108,62 +101,88 @@ class MCMC(InferenceEngine):
         )
 
     def infer(self, model: Model, data: Any, execution: Execution) -> Result:
-        execution.progress.update("Starting the chains")
-        chains = self._start_chains(model, data, execution)
-        quantities = Quantities(
-            model=model,
-            columns=chains[0].columns,
-            num_sites=data.length,
-            has_mutations=bool(chains[0].state.is_sweep.any()),
-            execution=execution,
-            stream=self.chains,
-        )
-        rounds = Rounds(chains=chains, name_draws=quantities, execution=execution)
-        num_warm_up = rounds.warm_up(self.max_warm_up)
-        traces, draws, estimates = rounds.sample(
-            self.target_ess, self.max_draws or 0, self.max_genealogies or 0
-        )
-        failures = tuple(self._failures(estimates))
-        return Result(
-            draws=draws,
-            estimates=estimates,
-            genealogies=_genealogy_draws(traces, data.names),
+        problem = self._problem(model, data)
+        rounds = self._rounds(problem, execution)
+        quantities, num_warm_up = rounds.quantities, rounds.warm_up(self.max_warm_up)
+        max_genealogies = (self.max_genealogies or 0) * problem.shows_genealogies
+        sampled = rounds.sample(self.target_ess, self.max_draws or 0, max_genealogies)
+        failures = [
+            f"{name} has not converged: {shortfall}."
+            for name, shortfall in sampled.shortfalls(self.target_ess).items()
+        ]
+        conflicts = _prior_conflicts(problem.model, sampled.estimates)
+        result = Result(
+            draws=sampled.draws,
+            estimates=sampled.estimates | sampled.ages,
+            genealogies=_genealogy_draws(sampled.traces, problem.names)
+            if max_genealogies
+            else None,
             converged=not failures,
-            verdict=self._verdict(traces[0], num_warm_up, not failures),
-            warnings=(*failures, *_prior_conflicts(model, estimates)),
-            thinning=traces[0].thinning,
+            verdict=self._verdict(sampled, num_warm_up, not failures),
+            warnings=(*problem.warnings, *failures, *conflicts),
+            notes=problem.notes,
+            thinning=sampled.traces[0].thinning,
         )
+        ages, dated_draws = kept_ages(sampled.traces)
+        result = with_theta_curve(result, quantities, sampled.table())
+        result = problem.completed(result, ages, quantities.time(dated_draws, "tmrca"))
+        if model.unique_event and model.unique_event.rate != 0:
+            rate = likeliest_event_rate(problem.model, sampled.draws)
+            return with_single_origin(
+                result, rate, self._lengths_without_event(model, data, execution)
+            )
+        return result
 
-    def _start_chains(self, model: Model, data: Alignment, execution: Execution) -> list[Chain]:
-        patterns = Patterns.of(data)
-        starter = Starter.of(model, patterns)
+    def _problem(self, model: Model, data: Any) -> Problem:
+        return problem_of(model, data, counts_only=self.given == "segregating_sites")
+
+    def _rounds(self, problem: Problem, execution: Execution) -> Rounds:
+        execution.progress.update("Starting the chains")
         # Plain moves go first, so that the mutations are drawn afresh at most once an iteration.
         proposals = sorted(
             (*(self.proposals or ()), *self.extra_proposals),
             key=lambda each: each.provides("sweep"),
         )
+        evidence, draw_start = problem.prepare()
         chains = []
         for number in range(self.chains):
             rng = execution.rng(number)
-            start, genealogy = starter.draw(rng)
+            start, genealogy = draw_start(rng)
+            if len(problem.carriers):
+                genealogy = with_clade(genealogy, problem.carriers)
             chains.append(
                 Chain(
-                    model=model,
+                    model=problem.model,
                     start=start,
                     genealogy=genealogy,
-                    patterns=patterns,
+                    patterns=evidence,
                     proposals=proposals,
                     rng=rng,
+                    carriers=problem.carriers,
                 )
             )
-        return chains
+        quantities = Quantities(
+            problem=problem,
+            columns=chains[0].columns,
+            has_mutations=chains[0].state.has_sweeps,
+            execution=execution,
+            stream=self.chains,
+        )
+        return Rounds(chains=chains, quantities=quantities, execution=execution)
 
-    def _failures(self, estimates: Mapping[str, Estimate]) -> Iterator[str]:
-        for name, estimate in estimates.items():
-            if shortfall := estimate.shortfall(self.target_ess):
-                yield f"{name} has not converged: {shortfall}."
+    def _lengths_without_event(self, model: Model, data: Any, execution: Execution) -> Sampled:
+        """Run again, briefly, on the data as they would be had nobody looked for the event."""
+        event: Any = model.unique_event
+        model, data = attrs.evolve(model, unique_event=None), event.split(data)[1]
+        target_ess = min(self.target_ess, MAX_AGE_ESS)
+        engine = MCMC(chains=self.chains, target_ess=target_ess, given=self.given)
+        engine = engine.completed(model, data)
+        rounds = engine._rounds(engine._problem(model, data), execution.part(0))
+        rounds.warm_up(self.max_warm_up)
+        return rounds.sample(target_ess, self.max_draws or 0, 0)
 
-    def _verdict(self, trace: Trace, num_warm_up: int, has_converged: bool) -> str:
+    def _verdict(self, sampled: Sampled, num_warm_up: int, has_converged: bool) -> str:
+        trace = sampled.traces[0]
         spacing = f", {trace.thinning} iterations apart," if trace.thinning > 1 else ""
         run = (
             f"{self.chains} chains kept {trace.num_draws:,} draws each{spacing} after "
@@ -171,31 +190,12 @@ class MCMC(InferenceEngine):
         )
         if not has_converged:
             return f"{run} They reached their limit first: raise engine.max_draws and run again."
+        is_capped = sampled.ages and self.target_ess > MAX_AGE_ESS
+        ages = f" ({MAX_AGE_ESS:,} for the sites' ages)" if is_capped else ""
         return (
             f"{run} Every quantity has an R-hat below 1.01 and an effective sample size of at "
-            f"least {self.target_ess:,}."
+            f"least {self.target_ess:,}{ages}."
         )
-
-
-def _mutation_refusal(mutation: Any, data: Alignment) -> str | None:
-    if mutation.alphabet.states != data.alphabet.states:
-        theirs, ours = (", ".join(each.alphabet.states[:6]) for each in (data, mutation))
-        return (
-            f"the data's states are {theirs}, but the mutation model's are {ours}. "
-            "Give the sample as sequences of those states, or use a model with the data's alphabet."
-        )
-    size = len(data.alphabet.states)
-    if np.shape(mutation.rate_matrix()) != (size, size):
-        return f"the mutation model's rate_matrix must have {size} rows and columns."
-    frequencies, flow = (
-        np.asarray(mutation.stationary_frequencies()),
-        mutation.stationary_flows() / mutation.mean_rate(),
-    )
-    if not (np.isclose(frequencies.sum(), 1) and np.allclose(flow.sum(axis=0), flow.sum(axis=1))):
-        return "the mutation model's stationary_frequencies are not those of its rate_matrix."
-    if (flow < 0).any():
-        return "the mutation model's rate_matrix has a negative rate."
-    return None
 
 
 def _prior_conflicts(model: Model, estimates: Mapping[str, Estimate]) -> Iterator[str]:

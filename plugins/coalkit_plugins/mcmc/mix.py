@@ -1,16 +1,28 @@
 """Which needs a model meets, and the mix of proposals that follows from them."""
 
-from typing import Any
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 
-import numpy as np
-
-from coalkit import Alignment, Model, Need, Proposal
-from coalkit.kernels import ANCESTRY, SUBSTITUTION, THETA, group_of
-from coalkit_plugins.mcmc.plain_moves import GenealogyScale, ParameterWalk, SubtreeMove
+from coalkit import Model, Need, Proposal
+from coalkit.kernels import ANCESTRY, SUBSTITUTION, THETA, UNIQUE_EVENT, group_of
+from coalkit_plugins.mcmc.data.gene_trees import GeneTreeProblem
+from coalkit_plugins.mcmc.data.problem import Problem
+from coalkit_plugins.mcmc.data.repeats import RepeatProblem
+from coalkit_plugins.mcmc.data.sequences import SequenceProblem
+from coalkit_plugins.mcmc.data.site_counts import CountProblem
+from coalkit_plugins.mcmc.plain_moves import (
+    GenealogyScale,
+    IntervalStretch,
+    ParameterWalk,
+    SubtreeMove,
+)
+from coalkit_plugins.mcmc.sweeps.event_rate_walk import EventRateWalk
 from coalkit_plugins.mcmc.sweeps.mutation_positions import MutationPositions
 from coalkit_plugins.mcmc.sweeps.node_heights import NodeHeights
 from coalkit_plugins.mcmc.sweeps.node_remap import NodeRemap
+from coalkit_plugins.mcmc.sweeps.redraw_mutations import RedrawMutations
 from coalkit_plugins.mcmc.sweeps.regraft import Regraft
+from coalkit_plugins.mcmc.sweeps.repeat_regraft import RepeatRegraft
 from coalkit_plugins.mcmc.sweeps.reroot import Reroot
 from coalkit_plugins.mcmc.sweeps.scale_walks import (
     ScaleWithTheta,
@@ -23,51 +35,67 @@ from coalkit_plugins.mcmc.sweeps.site_remap import SiteRemap
 from coalkit_plugins.mcmc.sweeps.substitution_walk import SubstitutionWalk
 
 
-def typical_mutation_model(model: Model) -> Any:
-    """Return the mutation model at one fixed draw from its priors, to ask questions of."""
-    return Model(mutation=model.mutation).draw(np.random.default_rng(0)).mutation
+def lacks(problem: Problem, proposals: Iterable[Proposal]) -> list[list[str]]:
+    """Return, for each proposal, what it needs and the problem does not have."""
+    met, paths = _needs_met(problem), {each.path for each in problem.model.unknowns}
+
+    def lacking(proposal: Proposal) -> Iterator[str]:
+        yield from (need.value for need in proposal.needs - met)
+        yield from (f"a prior on {path}" for path in proposal.owns if path not in paths)
+        if proposal.provides("propose"):
+            return
+        if not (proposal.handles_any_data or isinstance(problem, SequenceProblem)):
+            yield "sequences under a rate matrix"
+        if len(problem.carriers) and not proposal.handles_unique_event:
+            yield "a model without a unique event"
+
+    return [sorted(lacking(each)) for each in proposals]
 
 
-def needs_met(model: Model, data: Alignment) -> set[Need]:
+def _needs_met(problem: Problem) -> set[Need]:
+    model = problem.model
     groups = {group_of(unknown) for unknown in model.unknowns}
-    mutation = typical_mutation_model(model)
-    flows = mutation.stationary_flows()
-    has_categories = np.shape(mutation.site_rates.rates_and_weights())[1] > 1
     holds = {
         Need.TIME_CHANGED_KINGMAN: model.genealogy.is_time_changed_kingman,
         Need.FIXED_TIME_SCALE: not model.demography.provides("with_mutation"),
-        Need.REVERSIBLE: np.allclose(flows, flows.T, rtol=1e-9, atol=0),
         Need.UNKNOWN_PARAMETER: groups,
         Need.UNKNOWN_THETA: THETA in groups,
         Need.UNKNOWN_SCALE: groups & {THETA, ANCESTRY},
         Need.UNKNOWN_DEMOGRAPHY: ANCESTRY in groups,
-        Need.VARYING_SITES: SUBSTITUTION in groups or has_categories or data.num_unlisted_sites,
+        Need.UNKNOWN_EVENT_RATE: UNIQUE_EVENT in groups,
     }
-    return {need for need, is_met in holds.items() if is_met}
+    return problem.needs_met | {need for need, is_met in holds.items() if is_met}
 
 
-def default_proposals(model: Model, data: Alignment) -> tuple[Proposal, ...]:
+def default_proposals(problem: Problem) -> tuple[Proposal, ...]:
     """Return the sweeps whose needs are met; or, if they cannot move the genealogy, plain moves."""
-    met = needs_met(model, data)
-    proposals = (
-        _sweeps(model, met) if Need.TIME_CHANGED_KINGMAN in met else _plain_moves(model, data)
-    )
-    for part in (model.demography, model.mutation, model.genealogy):
-        proposals += part.default_proposals(model)
-    return tuple(each for each in proposals if each.needs <= met)
+    model = problem.model
+    parts = (model.demography, model.mutation, model.genealogy)
+    own = _usable(problem, [each for part in parts for each in part.default_proposals(model)])
+    if not model.genealogy.is_time_changed_kingman:
+        return _usable(problem, _plain_moves(problem)) + own
+    owned = {path for each in own for path in each.owns}
+    return _usable(problem, _GENEALOGY_MOVES[type(problem)](model) + _walks(model, owned)) + own
+
+
+def _usable(problem: Problem, proposals: list[Proposal]) -> tuple[Proposal, ...]:
+    return tuple(itertools.compress(proposals, (not each for each in lacks(problem, proposals))))
 
 
 def _count_parameters(model: Model, groups: int) -> int:
     return sum(len(each.element_names) for each in model.unknowns if group_of(each) & groups)
 
 
-def _sweeps(model: Model, met: set[Need]) -> list[Proposal]:
+def _walks(model: Model, owned: set[str]) -> list[Proposal]:
     walks: list[Proposal] = [WalkAtFixedHeights(), WalkWithIntervals(), ScaleWithTheta()]
-    owned = {path for each in model.demography.default_proposals(model) for path in each.owns}
     if any(group_of(each) == ANCESTRY and each.path not in owned for each in model.unknowns):
         walks = [WalkAtFixedHeights(steps=3), WalkAtFixedIntensities(steps=3), ScaleWithTheta()] * 2
     # Nodes box each other in, and without a prior on theta no sweep moves them all at once.
-    walks += [] if Need.UNKNOWN_THETA in met else [GenealogyScale(weight=0.05)]
+    walks += [] if _count_parameters(model, THETA) else [GenealogyScale(weight=0.05)]
+    return [*walks, EventRateWalk(weight=4)]
+
+
+def _for_sequences(model: Model) -> list[Proposal]:
     return [
         Regraft(weight=0.5),
         NodeRemap(),
@@ -80,14 +108,48 @@ def _sweeps(model: Model, met: set[Need]) -> list[Proposal]:
         Reroot(),
         MutationPositions(),
         Shuffle(),
-        *walks,
     ]
 
 
-def _plain_moves(model: Model, data: Alignment) -> list[Proposal]:
-    num_parameters = _count_parameters(model, THETA | ANCESTRY | SUBSTITUTION)
+def _for_gene_trees(model: Model) -> list[Proposal]:
+    return [*[Reroot(), NodeHeights(levels=3)] * 2, NodeHeights(), RedrawMutations(), Shuffle()]
+
+
+def _for_counts(model: Model) -> list[Proposal]:
+    # Plain moves sum over where the mutations fall, which would hold the long branches back.
     return [
-        SubtreeMove(weight=min(data.sample_size, 10_000)),
+        IntervalStretch(weight=6),
+        GenealogyScale(),
+        ParameterWalk(weight=2),
+        RedrawMutations(),
+        NodeHeights(),
+        Shuffle(),
+    ]
+
+
+def _for_repeats(model: Model) -> list[Proposal]:
+    # The mutations hold theta and the long branches back, so plain moves sum over them.
+    given_mutations = [RepeatRegraft(), NodeHeights(), MutationPositions(), Shuffle()]
+    return [
+        ParameterWalk(weight=2 + 2 * _count_parameters(model, SUBSTITUTION)),
+        IntervalStretch(weight=2),
+        *[*given_mutations, WalkWithIntervals(), ScaleWithTheta()] * 2,
+        *given_mutations,
+    ]
+
+
+_GENEALOGY_MOVES: dict[type[Problem], Callable[[Model], list[Proposal]]] = {
+    SequenceProblem: _for_sequences,
+    GeneTreeProblem: _for_gene_trees,
+    CountProblem: _for_counts,
+    RepeatProblem: _for_repeats,
+}
+
+
+def _plain_moves(problem: Problem) -> list[Proposal]:
+    num_parameters = sum(len(each.element_names) for each in problem.model.unknowns)
+    return [
+        SubtreeMove(weight=min(len(problem.names), 10_000)),
         GenealogyScale(),
         ParameterWalk(weight=2 * max(num_parameters, 1)),
     ]

@@ -77,6 +77,26 @@ class GenealogyScale(Proposal):
 
 
 @attrs.frozen(kw_only=True)
+class IntervalStretch(Proposal):
+    """Stretch or shrink the wait for one coalescence, and carry every older node with it.
+
+    The long waits, when few lineages are left, are taken most often.
+    """
+
+    def propose(self, state: ChainState) -> float:
+        k.update_order(state)
+        first = state.num_joins - int(
+            state.num_tips / (state.num_tips - state.num_joins * state.rng.random())
+        )
+        floor = state.height[state.order[first - 1]] if first else 0.0
+        log_factor: float = 1.5 * state.rng.standard_normal()
+        rise = (state.height[state.order[first]] - floor) * math.expm1(log_factor)
+        for rank in range(first, state.num_joins):
+            state.height[state.order[rank]] += rise
+        return log_factor
+
+
+@attrs.frozen(kw_only=True)
 class ParameterWalk(Proposal):
     """Move one parameter. Half of theta's moves keep the times fixed, and half the heights."""
 

@@ -1,49 +1,70 @@
 """From a chain's columns to the quantities that a result names."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 
 import attrs
 import numpy as np
 
-from coalkit import Execution, Floats, Integers, Model
+from coalkit import Estimate, Execution, Floats, Integers
 from coalkit.kernels import THETA, group_of
+from coalkit_plugins.mcmc.data.problem import Problem
+
+Draws = dict[str, Floats | Integers]
 
 
 @attrs.frozen(kw_only=True)
 class Quantities:
-    """Called with an array of chains, draws and columns, it returns each quantity's draws."""
+    """Each method takes a `table`, which is an array of chains, draws and columns."""
 
-    model: Model
+    problem: Problem
     columns: Sequence[str]
-    num_sites: int
     has_mutations: bool
     execution: Execution
     #: The stream of random numbers for the priors of the units.
     stream: int
 
-    def __call__(self, table: Floats) -> dict[str, Floats | Integers]:
-        column = {name: np.ascontiguousarray(table[..., i]) for i, name in enumerate(self.columns)}
-        theta_per_site = 2 * column["clock_rate"]
-        draws: dict[str, Floats | Integers] = {
-            "theta": theta_per_site * self.num_sites,
-            "theta_per_site": theta_per_site,
-            "tmrca": column["tmrca_substitutions"] / column["clock_rate"],
-            "tmrca_substitutions": column["tmrca_substitutions"],
-            "total_length": column["total_length_substitutions"] / column["clock_rate"],
-            "total_length_substitutions": column["total_length_substitutions"],
-        }
-        times = {"tmrca": np.asarray(draws["tmrca"], dtype=float)}
+    def column(self, table: Floats, name: str) -> Floats:
+        return np.ascontiguousarray(table[..., self.columns.index(name)])
+
+    def theta(self, table: Floats) -> Floats:
+        return 2 * self.column(table, "clock_rate") * (self.problem.length or 1)
+
+    def time(self, table: Floats, name: str) -> Floats:
+        return self.column(table, f"{name}_substitutions") / self.column(table, "clock_rate")
+
+    def draws(self, table: Floats) -> Draws:
+        """Return each quantity's draws."""
+        problem, draws = self.problem, Draws()
+        has_sites = problem.shows_theta and problem.length is not None
+        draws |= {"theta": self.theta(table)} if problem.shows_theta else {}
+        draws |= {"theta_per_site": 2 * self.column(table, "clock_rate")} if has_sites else {}
+        dated = ["tmrca", *(("age", "carrier_tmrca") if len(problem.carriers) else ())]
+        for name in (*dated, "total_length"):
+            draws[name] = self.time(table, name)
+            if has_sites:
+                draws[f"{name}_substitutions"] = self.column(table, f"{name}_substitutions")
+        times = {name: np.asarray(draws[name], dtype=float) for name in dated}
         rates: dict[str, Floats] = {}
-        for unknown in self.model.unknowns:
-            own = {
-                name: column[name] for name in unknown.element_names if group_of(unknown) != THETA
-            }
+        for unknown in (each for each in problem.model.unknowns if group_of(each) != THETA):
+            own = {name: self.column(table, name) for name in unknown.element_names}
             draws |= own
             times |= own if unknown.domain.dimension == "time" else {}
             rates |= own if unknown.domain.dimension == "rate" else {}
-        if self.model.units:
-            rng = self.execution.rng(self.stream)
-            draws |= self.model.units.convert(theta_per_site, times, rates, rng)
-        if self.has_mutations:
-            draws["num_mutations"] = column["num_mutations"].astype(np.int64)
-        return draws | {"log_likelihood": column["log_likelihood"]}
+        draws |= self._in_units(table, times, rates)
+        if self.has_mutations and problem.shows_mutations:
+            draws["num_mutations"] = self.column(table, "num_mutations").astype(np.int64)
+        return draws | {"log_likelihood": self.column(table, "log_likelihood")}
+
+    def ages(self, ages: Floats, table: Floats) -> dict[str, Estimate]:
+        """Return the estimates of the sites' ages, from those of the table's draws."""
+        return self.problem.estimate_ages(ages, functools.partial(self._in_units, table, rates={}))
+
+    def _in_units(
+        self, table: Floats, times: Mapping[str, Floats], rates: Mapping[str, Floats]
+    ) -> dict[str, Floats]:
+        if not (units := self.problem.model.units):
+            return {}
+        per_site = 2 * self.column(table, "clock_rate") if self.problem.length else None
+        rng = self.execution.rng(self.stream)
+        return units.convert(per_site, times, rates, rng, theta=self.theta(table))

@@ -6,16 +6,19 @@ so a seed gives the same result on any number of workers.
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
 
-from coalkit import Estimate, Execution, Floats, Integers, SpecError, estimate_all
+from coalkit import Estimate, Execution, Floats, SpecError, estimate_all
 from coalkit.kernels import Chain
-from coalkit_plugins.mcmc.trace import Trace
+from coalkit_plugins.mcmc.quantities import Draws, Quantities
+from coalkit_plugins.mcmc.trace import Trace, kept_ages
 
-Draws = dict[str, Floats | Integers]
+#: The sites' ages are many, so they are held to no higher an effective sample size than this.
+MAX_AGE_ESS = 10_000
+_LEAST_AGES, _AGES_PER_EFFECTIVE_DRAW = 8_000, 3
 
 _FIRST_WARM_UP = 300
 _FIRST_THINNING = 10
@@ -30,12 +33,34 @@ _LANES_PER_TIP, _LANES_PER_MUTATION = 40, 20
 _TIP_ITERATIONS_PER_SLICE = 500_000
 
 
+@attrs.frozen(eq=False)
+class Sampled:
+    """The traces at the end of a run, and what was estimated from them."""
+
+    traces: Sequence[Trace]
+    draws: Draws
+    estimates: dict[str, Estimate]
+    #: Those of the sites' ages.
+    ages: dict[str, Estimate]
+
+    def shortfalls(self, target_ess: int) -> dict[str, str]:
+        """Return how each quantity that has not converged breaks the rule."""
+        groups = ((self.estimates, target_ess), (self.ages, min(target_ess, MAX_AGE_ESS)))
+        return {
+            name: shortfall
+            for estimates, target in groups
+            for name, estimate in estimates.items()
+            if (shortfall := estimate.shortfall(target))
+        }
+
+    def table(self) -> Floats:
+        return np.array([trace.draws() for trace in self.traces])
+
+
 @attrs.define(kw_only=True)
 class Rounds:
-    """`name_draws` turns an array of chains, draws and columns into named quantities."""
-
     chains: Sequence[Chain]
-    name_draws: Callable[[Floats], Draws]
+    quantities: Quantities
     execution: Execution
 
     def warm_up(self, max_iterations: int) -> int:
@@ -43,11 +68,9 @@ class Rounds:
         self._set_tuning(True)
         # The first round holds the descent from the start, so its draws would say nothing.
         done = length = min(_FIRST_WARM_UP, max_iterations)
-        self._extend(
-            self._traces(_FIRST_THINNING, 0), done // _FIRST_THINNING, "Warming up", None, ""
-        )
+        self._extend(self._traces(_FIRST_THINNING), done // _FIRST_THINNING, "Warming up", None, "")
         while length := min(2 * length, max_iterations - done):
-            traces = self._traces(self._cheap_thinning(), 0)
+            traces = self._traces(self._cheap_thinning())
             count = math.ceil(length / traces[0].thinning)
             self._extend(traces, count, "Warming up", None, f"{done + length:,} iterations")
             done += length
@@ -56,11 +79,11 @@ class Rounds:
         self._set_tuning(False)
         return done
 
-    def sample(
-        self, target_ess: int, max_draws: int, max_genealogies: int
-    ) -> tuple[list[Trace], Draws, dict[str, Estimate]]:
-        """Return the traces, their draws and the estimates, once converged or at the limit."""
-        traces = self._traces(self._cheap_thinning(), max_genealogies)
+    def sample(self, target_ess: int, max_draws: int, max_genealogies: int) -> Sampled:
+        """Return what has been drawn, once it has converged or reached the limit."""
+        num_ages = max(_LEAST_AGES, _AGES_PER_EFFECTIVE_DRAW * min(target_ess, MAX_AGE_ESS))
+        max_ages = max(8, num_ages // len(self.chains)) * self.quantities.problem.dates_sites
+        traces = self._traces(self._cheap_thinning(), max_genealogies, max_ages)
         goal = expected = max(_FIRST_ROUND, target_ess // len(traces))
         goal, detail = min(goal, _PLENTY), f"target ESS {target_ess:,}"
         while True:
@@ -68,7 +91,9 @@ class Rounds:
             self._extend(traces, count, "Sampling", min(expected, max_draws), detail)
             draws, estimates = self._judge(traces)
             if not any(each.shortfall(target_ess) for each in estimates.values()):
-                return traces, draws, estimates
+                sampled = Sampled(traces, draws, estimates, self._judge_ages(traces))
+                if not sampled.shortfalls(target_ess):
+                    return sampled
             ess = _least_ess(estimates)
             # With enough effective draws it is R-hat that fails, and that falls slowly.
             growth = max(1.06 * target_ess / max(ess, 1), 1.05) if ess < target_ess else 1.4
@@ -76,12 +101,12 @@ class Rounds:
                 self.execution.map(Trace.thin, traces)
             num_draws = traces[0].num_draws
             if num_draws >= max_draws:
-                return traces, *self._judge(traces)
+                return Sampled(traces, *self._judge(traces), self._judge_ages(traces))
             expected = math.ceil(num_draws * growth)
             goal, detail = min(expected, 5 * num_draws), f"ESS {ess:,.0f} of {target_ess:,}"
 
-    def _traces(self, thinning: int, max_genealogies: int) -> list[Trace]:
-        return [Trace(chain, max_genealogies, thinning) for chain in self.chains]
+    def _traces(self, thinning: int, max_genealogies: int = 0, max_ages: int = 0) -> list[Trace]:
+        return [Trace(chain, thinning, max_genealogies, max_ages) for chain in self.chains]
 
     def _cheap_thinning(self) -> int:
         """Return a thinning at which a draw's peeling costs no more than its iterations.
@@ -106,8 +131,11 @@ class Rounds:
                 "every state in the data can be reached, and that theta is not absurdly small.",
                 "mutation",
             )
-        draws = self.name_draws(table)
+        draws = self.quantities.draws(table)
         return draws, estimate_all(draws)
+
+    def _judge_ages(self, traces: Sequence[Trace]) -> dict[str, Estimate]:
+        return self.quantities.ages(*kept_ages(traces))
 
     def _extend(
         self, traces: Sequence[Trace], count: int, stage: str, expected: int | None, detail: str

@@ -1,5 +1,8 @@
 """Starting points that lie apart, yet are possible under the model and near the data."""
 
+import functools
+from collections.abc import Callable
+
 import attrs
 import numpy as np
 
@@ -12,15 +15,17 @@ _NUM_THETAS = 1000
 
 @attrs.frozen(eq=False)
 class Starter:
-    """Draws the parameters and the times from the prior, on a noisy UPGMA topology."""
+    """Draws the parameters and the times from the prior, on a topology that suits the data."""
 
     model: Model
-    #: For each tip, the first tip that has its haplotype; and the distances among those first tips.
-    first_tip: Integers
-    distances: Floats
+    sample_size: int
+    #: Draws each node's parent, with the joins numbered from the youngest.
+    topology: Callable[[np.random.Generator], Integers]
     #: About how long a genealogy the data imply, in substitutions per site.
     length: float
     num_sites: int
+    #: Whether the data rule out other topologies.
+    must_fit: bool = False
 
     @classmethod
     def of(cls, model: Model, patterns: Patterns) -> "Starter":
@@ -35,11 +40,12 @@ class Starter:
         )
         distances = _distances(codes[list(firsts.values())], counts, num_states)
         length = (num_changes @ patterns.counts + 0.5) / num_sites
-        return cls(model, first_tip, distances, length, num_sites)
+        topology = functools.partial(_noisy_upgma, first_tip, distances)
+        return cls(model, len(first_tip), topology, length, num_sites)
 
     def draw(self, rng: np.random.Generator) -> tuple[Model, Genealogy]:
         """Return the model with a value for each unknown, and a genealogy."""
-        sample_size = len(self.first_tip)
+        sample_size = self.sample_size
         for _ in range(_MAX_TRIES):
             with np.errstate(all="ignore"):
                 start = self._draw_parameters(rng)
@@ -49,8 +55,8 @@ class Starter:
                 times = np.concatenate([np.zeros(sample_size), drawn.coalescence_times])
                 if not (np.isfinite(times[-1]) and (np.diff(times[sample_size - 1 :]) > 0).all()):
                     continue
-                fitted = Genealogy.from_parents(sample_size, self._topology(rng), times)
-                for genealogy in (fitted, drawn):
+                fitted = Genealogy.from_parents(sample_size, self.topology(rng), times)
+                for genealogy in (fitted,) if self.must_fit else (fitted, drawn):
                     if _is_possible(start, genealogy):
                         return self._with_fitting_theta(start, genealogy, rng), genealogy
         raise SpecError(
@@ -89,24 +95,28 @@ class Starter:
                 return start.at({unknown.path: float(wanted)})
         return start
 
-    def _topology(self, rng: np.random.Generator) -> Integers:
-        """Return each node's parent: equal haplotypes join first, and then UPGMA takes over."""
-        from scipy.cluster.hierarchy import linkage
 
-        sample_size = len(self.first_tip)
-        parents = np.full(2 * sample_size - 1, -1)
-        tops = {int(tip): int(tip) for tip in np.unique(self.first_tip)}
-        node = sample_size
-        for tip in rng.permutation(sample_size).tolist():
-            if (first := int(self.first_tip[tip])) != tip:
-                parents[tip] = parents[tops[first]] = node
-                tops[first], node = node, node + 1
-        if len(tops) > 1:
-            noisy = self.distances + rng.uniform(0, 1.5, len(self.distances))
-            clusters = np.concatenate([list(tops.values()), np.arange(node, len(parents))])
-            pairs = linkage(noisy, "average")[:, :2].astype(int)
-            parents[clusters[pairs]] = np.arange(node, len(parents))[:, None]
-        return parents
+def _noisy_upgma(first_tip: Integers, distances: Floats, rng: np.random.Generator) -> Integers:
+    """Return each node's parent: equal haplotypes join first, and then UPGMA takes over.
+
+    `first_tip` is the first tip with each tip's haplotype, and `distances` are among those.
+    """
+    from scipy.cluster.hierarchy import linkage
+
+    sample_size = len(first_tip)
+    parents = np.full(2 * sample_size - 1, -1)
+    tops = {int(tip): int(tip) for tip in np.unique(first_tip)}
+    node = sample_size
+    for tip in rng.permutation(sample_size).tolist():
+        if (first := int(first_tip[tip])) != tip:
+            parents[tip] = parents[tops[first]] = node
+            tops[first], node = node, node + 1
+    if len(tops) > 1:
+        noisy = distances + rng.uniform(0, 1.5, len(distances))
+        clusters = np.concatenate([list(tops.values()), np.arange(node, len(parents))])
+        pairs = linkage(noisy, "average")[:, :2].astype(int)
+        parents[clusters[pairs]] = np.arange(node, len(parents))[:, None]
+    return parents
 
 
 def _is_possible(start: Model, genealogy: Genealogy) -> bool:

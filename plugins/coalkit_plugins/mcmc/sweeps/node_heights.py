@@ -40,6 +40,7 @@ class NodeHeights(Proposal):
     """
 
     needs = frozenset({Need.TIME_CHANGED_KINGMAN})
+    handles_any_data = handles_unique_event = True
     workspace = _Workspace
 
     levels: int = setting(
@@ -48,6 +49,7 @@ class NodeHeights(Proposal):
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
         k.update_rates(state)
+        k.count_unique_event(state, 1)
         k.update_intensities(state)
         luck = state.rng.random()
         kind = (
@@ -66,6 +68,7 @@ class NodeHeights(Proposal):
             k.evaluate(state, k.RELATIVE_SIZE, count)
             for index in range(count):
                 _judge(state, work, work.batch[parity, index], index)
+        k.count_unique_event(state, -1)
         state.order_is_fresh = False
 
 

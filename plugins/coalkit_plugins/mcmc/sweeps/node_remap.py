@@ -30,6 +30,7 @@ class NodeRemap(Proposal):
     long branches, so a node is taken with a chance that grows with the length of its branches.
     """
 
+    handles_unique_event = True
     workspace = _Workspace
 
     effort: float = setting(above=0, default=12.0, help="Multiplies that chance.")

@@ -42,6 +42,7 @@ class Regraft(Proposal):
     """
 
     needs = frozenset({Need.TIME_CHANGED_KINGMAN})
+    handles_unique_event = True
     workspace = _Workspace
 
     plain_chance: float = setting(
@@ -95,7 +96,7 @@ def _regraft(
     _walk_down(state, work, node)
     _weigh_candidates(work, k.sibling(state, node), num_conflicts, plain_chance)
     target = _choose(state, work, k.sibling(state, node))
-    if target != k.sibling(state, node):
+    if target != k.sibling(state, node) and k.unique_event_allows(state, node, target):
         k.clear_branch(state, node)
         _move(state, node, target)
         _redraw_stem(state, work, node)

@@ -18,6 +18,7 @@ class Reroot(Proposal):
     """
 
     needs = frozenset({Need.TIME_CHANGED_KINGMAN, Need.REVERSIBLE})
+    handles_any_data = handles_unique_event = True
 
     def sweep(self, state: ChainState) -> None:
         left, right = state.children[state.root, 0], state.children[state.root, 1]
@@ -25,7 +26,8 @@ class Reroot(Proposal):
         if centre < state.num_tips:
             return
         leaving, joining = left + right - centre, state.children[centre, k.random_index(state, 2)]
-        if k.accept(state, _log_ratio(state, centre, leaving, joining)):
+        is_accepted = k.accept(state, _log_ratio(state, centre, leaving, joining))
+        if is_accepted and k.unique_event_allows(state, k.sibling(state, joining), leaving):
             _move(state, centre, leaving, joining)
 
 

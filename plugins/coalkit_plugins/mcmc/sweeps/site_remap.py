@@ -14,6 +14,8 @@ class SiteRemap(Proposal):
     A site that is taken for its mutations keeps the new draw only if that has two or more too.
     """
 
+    handles_unique_event = True
+
     extra_sites: float = setting(above=0, default=10.0, help="How many are taken at random.")
 
     def sweep(self, state: ChainState) -> None:

@@ -1,0 +1,40 @@
+"""Which kind of problem a model and its data make."""
+
+import numpy as np
+
+from coalkit import Alignment, Alleles, Model, SiteCounts
+from coalkit_plugins.mcmc.data.gene_trees import GeneTreeProblem
+from coalkit_plugins.mcmc.data.problem import Problem, Refusal
+from coalkit_plugins.mcmc.data.repeats import RepeatProblem
+from coalkit_plugins.mcmc.data.sequences import SequenceProblem
+from coalkit_plugins.mcmc.data.site_counts import CountProblem
+
+
+def problem_of(model: Model, data: object, *, counts_only: bool = False) -> Problem:
+    """Return the problem, or raise a `Refusal`. With `counts_only`, sequences give only S."""
+    if data is None:
+        raise Refusal("it needs data. Name a file under data.path, or give data.sample_size.")
+    if not isinstance(data, Alignment | Alleles | SiteCounts):
+        raise Refusal("it needs aligned sequences, numbers of repeats, or a count of sites.")
+    if data.sample_size < 2:
+        raise Refusal("it needs at least two sequences.")
+    event, mutation = model.unique_event, model.mutation
+    carriers, data = event.split(data) if event else (np.zeros(0, np.int64), data)
+    if isinstance(data, Alleles):
+        if counts_only or not mutation.provides("step_law"):
+            raise Refusal(
+                "it takes alleles only as whole numbers of repeats, under mutation: stepwise."
+            )
+        return RepeatProblem.of(model, data, carriers)
+    if isinstance(data, SiteCounts):
+        return CountProblem.of(model, data, carriers, event.segregating_sites if event else None)
+    if counts_only:
+        return CountProblem.of(model, SiteCounts.of(data), carriers, None)
+    if mutation.provides("gene_tree"):
+        return GeneTreeProblem.of(model, data, carriers)
+    if not mutation.provides("rate_matrix"):
+        raise Refusal(
+            "the mutation model gives no rate matrix or gene tree. Choose one that does, such as "
+            "hky or infinite_sites."
+        )
+    return SequenceProblem.of(model, data, carriers)

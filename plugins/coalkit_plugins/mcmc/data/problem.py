@@ -1,0 +1,66 @@
+"""What the engine needs to know of a model with one kind of data."""
+
+import abc
+from collections.abc import Callable, Mapping
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+from coalkit import Estimate, Floats, Genealogy, Integers, Model, Need, Result
+from coalkit.kernels import Evidence, Patterns
+
+Start = Callable[[np.random.Generator], tuple[Model, Genealogy]]
+#: Given times in N generations, it returns those that the units allow in years.
+InYears = Callable[[Mapping[str, Floats]], Mapping[str, Floats]]
+
+
+class Refusal(Exception):
+    """The engine cannot take this model with these data. The message says why, and the fix."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Problem(abc.ABC):
+    """Making one is quick, and raises a `Refusal` if it cannot be run."""
+
+    #: Whether the chain's number of mutations and its genealogies say something of the sample.
+    shows_mutations: ClassVar[bool] = True
+    shows_genealogies: ClassVar[bool] = True
+    #: Whether each site mutates once, so that the chain can give its age.
+    dates_sites: ClassVar[bool] = False
+
+    model: Model
+    names: tuple[str, ...]
+    #: The number of sites that theta is for, if it is known.
+    length: int | None
+    #: The tips that carry the model's unique event.
+    carriers: Integers
+    shows_theta: bool = True
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    @abc.abstractmethod
+    def needs_met(self) -> set[Need]:
+        """The needs of proposals that these data and the mutation model meet."""
+
+    @abc.abstractmethod
+    def prepare(self) -> tuple[Patterns | Evidence, Start]:
+        """Return the data as a chain takes them, and what draws a start."""
+
+    def estimate_ages(self, ages: Floats, in_years: InYears) -> dict[str, Estimate]:
+        """Return what is estimated from `Stretch.ages`, which has an axis of chains in front."""
+        return {}
+
+    def completed(self, result: Result, ages: Floats, tmrca: Floats) -> Result:
+        """Return the result with this kind's own tables and figures."""
+        return result
+
+
+def check_theta(model: Model, length: int | None) -> None:
+    """Refuse a theta that gives the chain's heights no scale."""
+    theta, per_site = (getattr(model.mutation, key, None) for key in ("theta", "theta_per_site"))
+    if theta is None and length is None:
+        raise Refusal("theta_per_site needs the number of sites. Give data.length, or theta.")
+    if theta == 0 or per_site == 0:
+        raise Refusal("it needs a theta above 0.")

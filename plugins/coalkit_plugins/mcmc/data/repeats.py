@@ -1,0 +1,83 @@
+"""A microsatellite, whose number of repeats changes by steps (Wilson and Balding, 1998)."""
+
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from coalkit import Alleles, Genealogy, Integers, Model, Need
+from coalkit_plugins.mcmc.data.problem import Problem, Refusal, Start, check_theta
+from coalkit_plugins.mcmc.data.repeat_evidence import RepeatEvidence
+from coalkit_plugins.mcmc.data.topology import chained
+from coalkit_plugins.mcmc.start import Starter
+
+MAX_SPREAD = 1_000
+# Up to this spread, even a short genealogy has a likelihood that a float can hold.
+_SAFE_SPREAD = 30
+_ENOUGH_ALLELES = 5
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class RepeatProblem(Problem):
+    repeats: Integers
+
+    @classmethod
+    def of(cls, model: Model, data: Alleles, carriers: Integers) -> Self:
+        if not data.are_repeats:
+            raise Refusal("the alleles must be whole numbers of repeats, but these are names.")
+        check_theta(model, None)
+        differences = np.unique(data.alleles) - data.alleles.min()
+        if differences[-1] > MAX_SPREAD:
+            raise Refusal(
+                f"the alleles run from {data.alleles.min()} to {data.alleles.max()} repeats, and "
+                f"it takes a spread of at most {MAX_SPREAD:,}. Check them for a slip."
+            )
+        steps, chances = _typical_step_law(model)
+        unit, spacing = np.gcd.reduce(steps[chances > 0]), np.gcd.reduce(differences)
+        if spacing % unit:
+            raise Refusal(
+                f"every step is a multiple of {unit}, but some alleles differ by a number that is "
+                "not. Check mutation.steps."
+            )
+        doubt = (
+            f"The alleles all differ by multiples of {spacing}, as lengths in bases would. They "
+            "were taken as numbers of repeats: if they are lengths, divide them by the motif's."
+        )
+        return cls(
+            model=model,
+            names=data.names,
+            length=None,
+            carriers=carriers,
+            warnings=(doubt,) if spacing > unit and len(differences) >= _ENOUGH_ALLELES else (),
+            repeats=data.alleles,
+        )
+
+    @property
+    def needs_met(self) -> set[Need]:
+        return {Need.REPEATS}
+
+    def prepare(self) -> tuple[RepeatEvidence, Start]:
+        steps, chances = _typical_step_law(self.model)
+        # The variance is about θ/2 mean squared steps, and the length θ/2 times 2 log n.
+        half_theta = (self.repeats.var() + 0.25) / (chances @ steps**2)
+        length = 2 * half_theta * np.log(len(self.repeats))
+        starter = Starter(self.model, len(self.names), self._topology, length, 1, True)
+
+        def start(rng: np.random.Generator) -> tuple[Model, Genealogy]:
+            model, genealogy = starter.draw(rng)
+            mutation: Any = model.mutation
+            least = (np.ptp(self.repeats) - _SAFE_SPREAD) / abs(steps).max() / mutation.theta
+            stretch = max(1.0, least / genealogy.times.max())
+            return model, attrs.evolve(genealogy, times=genealogy.times * stretch)
+
+        return RepeatEvidence(repeats=self.repeats, num_steps=len(steps)), start
+
+    def _topology(self, rng: np.random.Generator) -> Integers:
+        noisy = self.repeats + rng.uniform(0, 0.7, len(self.repeats))
+        row = noisy.argsort()
+        return chained(row.tolist(), np.diff(noisy[row]).argsort())
+
+
+def _typical_step_law(model: Model) -> Any:
+    mutation: Any = Model(mutation=model.mutation).draw(np.random.default_rng(0)).mutation
+    return mutation.step_law()

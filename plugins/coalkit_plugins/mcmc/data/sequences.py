@@ -1,0 +1,81 @@
+"""Aligned sequences under a substitution model (Tavaré, section 9.5)."""
+
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from coalkit import Alignment, Integers, Model, Need
+from coalkit.kernels import SUBSTITUTION, Patterns, group_of
+from coalkit_plugins.mcmc.data.carriers import doubts_from_sequences
+from coalkit_plugins.mcmc.data.problem import Problem, Refusal, Start
+from coalkit_plugins.mcmc.start import Starter
+
+MAX_SITES = 10_000_000
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class SequenceProblem(Problem):
+    alignment: Alignment
+
+    @classmethod
+    def of(cls, model: Model, data: Alignment, carriers: Integers) -> Self:
+        if data.length is None:
+            raise Refusal(
+                "the data list only variable sites, and the likelihood needs the invariant ones. "
+                "Give the number of sites surveyed as data.length (--length)."
+            )
+        if data.length > MAX_SITES:
+            raise Refusal(
+                f"it takes at most {MAX_SITES:,} sites. Check data.length, or use one locus."
+            )
+        _check_mutation(_typical_mutation_model(model), data)
+        return cls(
+            model=model,
+            names=data.names,
+            length=data.length,
+            carriers=carriers,
+            warnings=doubts_from_sequences(data, carriers),
+            alignment=data,
+        )
+
+    @property
+    def needs_met(self) -> set[Need]:
+        mutation = _typical_mutation_model(self.model)
+        flows = mutation.stationary_flows()
+        holds = {
+            Need.REVERSIBLE: np.allclose(flows, flows.T, rtol=1e-9, atol=0),
+            Need.VARYING_SITES: self.alignment.num_unlisted_sites
+            or np.shape(mutation.site_rates.rates_and_weights())[1] > 1
+            or SUBSTITUTION in map(group_of, self.model.unknowns),
+        }
+        return {need for need, is_met in holds.items() if is_met}
+
+    def prepare(self) -> tuple[Patterns, Start]:
+        patterns = Patterns.of(self.alignment)
+        return patterns, Starter.of(self.model, patterns).draw
+
+
+def _typical_mutation_model(model: Model) -> Any:
+    """Return the mutation model at one fixed draw from its priors, to ask questions of."""
+    return Model(mutation=model.mutation).draw(np.random.default_rng(0)).mutation
+
+
+def _check_mutation(mutation: Any, data: Alignment) -> None:
+    if mutation.alphabet.states != data.alphabet.states:
+        theirs, ours = (", ".join(each.alphabet.states[:6]) for each in (data, mutation))
+        raise Refusal(
+            f"the data's states are {theirs}, but the mutation model's are {ours}. "
+            "Give the sample as sequences of those states, or use a model with the data's alphabet."
+        )
+    size = len(data.alphabet.states)
+    if np.shape(mutation.rate_matrix()) != (size, size):
+        raise Refusal(f"the mutation model's rate_matrix must have {size} rows and columns.")
+    frequencies = np.asarray(mutation.stationary_frequencies())
+    flow = mutation.stationary_flows() / mutation.mean_rate()
+    if not (np.isclose(frequencies.sum(), 1) and np.allclose(flow.sum(axis=0), flow.sum(axis=1))):
+        raise Refusal(
+            "the mutation model's stationary_frequencies are not those of its rate_matrix."
+        )
+    if (flow < 0).any():
+        raise Refusal("the mutation model's rate_matrix has a negative rate.")

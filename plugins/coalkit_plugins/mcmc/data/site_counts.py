@@ -1,0 +1,186 @@
+"""Only the number of segregating sites, in the sample or among carriers (Tavaré, 8.5 and 9.6)."""
+
+import math
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from coalkit import Genealogy, Integers, Model, MutationModel, Need, SiteCounts
+from coalkit import kernels as k
+from coalkit.kernels import NONE, ChainState, Evidence, Record, array, kernel
+from coalkit_plugins.mcmc.data.problem import Problem, Refusal, Start, check_theta
+from coalkit_plugins.mcmc.data.topology import chained
+from coalkit_plugins.mcmc.start import Starter
+
+MAX_SAMPLE_SIZE, MAX_SEGREGATING_SITES = 100_000, 1_000_000
+_ELSEWHERE, _AMONG_CARRIERS = range(2)
+
+
+class _Workspace(Record):
+    #: The part of the genealogy that each branch lies in, and the length of each part.
+    part = array(int, "num_nodes")
+    length = array(float, 2)
+    #: The number of mutations in each part, or NONE.
+    count = array(int, 2)
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class CountEvidence(Evidence):
+    """The numbers of mutations below the carriers' ancestor and elsewhere. NONE is not counted."""
+
+    workspace = _Workspace
+
+    sample_size: int
+    length: int
+    #: The number of sites that were looked at.
+    sites_used: float
+    among_carriers: int
+    #: If none were counted among the carriers, these are in the whole genealogy.
+    elsewhere: int
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"num_tips": self.sample_size, "num_sites": 1}
+
+    def attach(self, state: ChainState, work: _Workspace) -> None:
+        state.length, state.root_rate = self.length, self.sites_used
+        work.count[:] = self.elsewhere, self.among_carriers
+
+    def log_likelihood(self, state: ChainState, work: _Workspace) -> float:
+        _measure_parts(state, work)
+        total = 0.0
+        for part in range(2):
+            total += _log_poisson(work.count[part], state.root_rate * work.length[part])
+        return total
+
+    def map_mutations(self, state: ChainState, work: _Workspace) -> None:
+        _measure_parts(state, work)
+        k.clear_mutations(state)
+        elsewhere = work.count[_ELSEWHERE]
+        if elsewhere == NONE:
+            # The sweeps take every lineage to mutate, so the unseen mutations are drawn too.
+            elsewhere = state.rng.poisson(state.root_rate * work.length[_ELSEWHERE])
+        _scatter(state, work, _ELSEWHERE, elsewhere)
+        _scatter(state, work, _AMONG_CARRIERS, work.count[_AMONG_CARRIERS])
+
+
+@kernel
+def _log_poisson(count: int, mean: float) -> float:
+    if count == NONE:
+        return 0.0
+    return (count * math.log(mean) if count else 0.0) - mean - math.lgamma(count + 1)
+
+
+@kernel
+def _measure_parts(state: ChainState, work: _Workspace) -> None:
+    if work.count[_AMONG_CARRIERS] == NONE:
+        work.length[_ELSEWHERE] = k.total_length(state)
+        return
+    k.update_order(state)
+    work.part[state.root], work.length[_ELSEWHERE], work.length[_AMONG_CARRIERS] = _ELSEWHERE, 0, 0
+    for rank in range(state.num_joins - 1, -1, -1):
+        node = state.order[rank]
+        part = _AMONG_CARRIERS if node == state.carrier_node else work.part[node]
+        for side in range(2):
+            work.part[state.children[node, side]] = part
+            work.length[part] += k.branch_length(state, state.children[node, side])
+
+
+@kernel
+def _scatter(state: ChainState, work: _Workspace, part: int, count: int) -> None:
+    """Lay the part's branches end to end, and put uniform points on them, from the highest down."""
+    point = foot = work.length[part]
+    branch, length = -1, 0.0
+    for num_left in range(count, 0, -1):
+        point *= state.rng.random() ** (1 / num_left)
+        following = branch + 1
+        while foot >= point and following < state.num_nodes:
+            if following != state.root and work.part[following] == part:
+                branch, length = following, k.branch_length(state, following)
+                foot -= length
+            following += 1
+        k.add_mutation(state, branch, 0, 0, 1, min(max((point - foot) / length, 0.0), 1.0))
+
+
+@attrs.frozen(kw_only=True)
+class _Unobserved(MutationModel):
+    """With no sites looked at, theta is only the unit of the chain's heights."""
+
+    theta: float = 1.0
+
+    def simulate(
+        self, genealogy: Genealogy, rng: np.random.Generator, length: int | None = None
+    ) -> None:
+        return None
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class CountProblem(Problem):
+    shows_mutations = shows_genealogies = False
+
+    evidence: CountEvidence
+
+    @classmethod
+    def of(cls, model: Model, counts: SiteCounts, carriers: Integers, among: int | None) -> Self:
+        """`among` is the number of sites that vary among the carriers, if that was counted."""
+        total = _checked_total(counts, among)
+        is_blank = total is None and among is None
+        units: Any = model.units
+        shows_theta = not is_blank or bool(units and units.population_size is None)
+        if not shows_theta:
+            model = attrs.evolve(model, mutation=_Unobserved(), units=_without_rate(units))
+        elif not model.mutation.provides("gene_tree"):
+            raise Refusal("a count of segregating sites needs mutation: infinite_sites.")
+        check_theta(model, counts.length)
+        evidence = CountEvidence(
+            sample_size=counts.sample_size,
+            length=counts.length or 1,
+            sites_used=0.0 if is_blank else (counts.length or 1) * counts.share_used,
+            among_carriers=NONE if among is None else among,
+            elsewhere=NONE if total is None else total - (among or 0),
+        )
+        return cls(
+            model=model,
+            names=tuple(map(str, range(1, counts.sample_size + 1))),
+            length=counts.length,
+            carriers=carriers,
+            shows_theta=shows_theta,
+            evidence=evidence,
+        )
+
+    @property
+    def needs_met(self) -> set[Need]:
+        return set()
+
+    def prepare(self) -> tuple[CountEvidence, Start]:
+        evidence = self.evidence
+        length = (
+            max(evidence.elsewhere, 0) + max(evidence.among_carriers, 0) + 0.5
+        ) / evidence.length
+        starter = Starter(self.model, len(self.names), self._topology, length, evidence.length)
+        return evidence, starter.draw
+
+    def _topology(self, rng: np.random.Generator) -> Integers:
+        lineages = rng.permutation(len(self.names)).tolist()
+        return chained(lineages, rng.permutation(len(lineages) - 1))
+
+
+def _without_rate(units: Any) -> Any:
+    return attrs.evolve(units, **{units.rate_key: None}) if units and units.rate_key else units
+
+
+def _checked_total(counts: SiteCounts, among: int | None) -> int | None:
+    if len(counts.segregating_sites or ()) > 1:
+        raise Refusal("it takes one count of segregating sites, not one for each region.")
+    (total,) = counts.segregating_sites or (None,)
+    if counts.sample_size > MAX_SAMPLE_SIZE or max(total or 0, among or 0) > MAX_SEGREGATING_SITES:
+        raise Refusal(
+            f"it takes at most {MAX_SAMPLE_SIZE:,} gene copies and {MAX_SEGREGATING_SITES:,} "
+            "segregating sites."
+        )
+    if total is not None and (among or 0) > total:
+        raise Refusal("more sites vary among the carriers than in the whole sample. Check both.")
+    if counts.share_used == 0:
+        raise Refusal("every site has missing data, so none can be counted.")
+    return total
