@@ -51,6 +51,8 @@ from .formats.file import DataFile as DataFile
 from .formats.sequences import alphabet_named as alphabet_named
 from .formats.source import DataSource as DataSource
 from .formats.source import read as read
+from .formats.spreadsheet import Column as Column
+from .formats.spreadsheet import read_columns as read_columns
 from .interfaces.check import DataCheck as DataCheck
 from .interfaces.check import Finding as Finding
 from .interfaces.component import TAVARE_2004 as TAVARE_2004
@@ -64,6 +66,7 @@ from .interfaces.history_proposal import HistoryProposal as HistoryProposal
 from .interfaces.model_check import ModelCheck as ModelCheck
 from .interfaces.mutation import MutationModel as MutationModel
 from .interfaces.mutation import PoissonMutations as PoissonMutations
+from .interfaces.offspring import OffspringLaw as OffspringLaw
 from .interfaces.prior import Prior as Prior
 from .interfaces.proposal import Need as Need
 from .interfaces.proposal import Proposal as Proposal

@@ -13,6 +13,7 @@ from coalkit.typing import Floats
 
 # A sample of any size has found its ancestor by this intensity, but for a chance of 1e-17.
 _AMPLE_INTENSITY = 40.0
+_PROBE_TIMES = np.geomspace(1e-6, 1e6, 25)
 _ENDLESS = (
     "the population is so large in the past, or grows so fast into it, that lineages may never "
     "merge. Let the size level off, or give the demography an inverse_intensity if it does so "
@@ -74,6 +75,5 @@ class Demography(Component):
     @property
     def is_constant(self) -> bool:
         """Whether the size has always been today's, as far as its intensity shows."""
-        times = np.geomspace(1e-6, 1e6, 25)
         with np.errstate(all="ignore"):
-            return bool(abs(self.intensity(times) / times - 1).max() < 1e-9)
+            return bool(abs(self.intensity(_PROBE_TIMES) / _PROBE_TIMES - 1).max() < 1e-9)

@@ -8,6 +8,7 @@ from coalkit_plugins.demography.expansion import Expansion
 from coalkit_plugins.demography.exponential_growth import ExponentialGrowth
 from coalkit_plugins.demography.logistic import Logistic
 from coalkit_plugins.demography.piecewise import PiecewiseConstant, PiecewiseExponential
+from coalkit_plugins.demography.size_table import SizeTable
 
 __all__ = [
     "Bottleneck",
@@ -18,6 +19,7 @@ __all__ = [
     "Logistic",
     "PiecewiseConstant",
     "PiecewiseExponential",
+    "SizeTable",
 ]
 
 
@@ -30,4 +32,5 @@ def coalkit_register(registry: Registry) -> None:
     registry.add("bottleneck", Bottleneck)
     registry.add("piecewise_constant", PiecewiseConstant)
     registry.add("piecewise_exponential", PiecewiseExponential)
+    registry.add("table", SizeTable)
     registry.add("demes", Deme)
