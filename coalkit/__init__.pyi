@@ -1,3 +1,4 @@
+from . import testing as testing
 from . import theory as theory
 from .data.alignment import BINARY as BINARY
 from .data.alignment import DNA as DNA

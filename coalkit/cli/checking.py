@@ -20,11 +20,18 @@ _MOST_SHOWN = 12
 _SPEC = re.compile(r"(\s*(#.*|---)\n)*[\s{\"]*(?!segsites)[a-z_]+\"?:\s")
 
 
-def check_file(path: Path, length: int | None, settings: Sequence[str]) -> None:
+def check_file(
+    path: Path, length: int | None, settings: Sequence[str], allow_plugins: bool
+) -> None:
     """Print what was read. A spec is also put through every check that running it would make."""
     settings = [*([f"data.length={length}"] if length else []), *settings]
     is_spec = _SPEC.match(DataFile(path).head()) is not None
-    spec, data = check(path if is_spec else {"data": {"path": path}}, settings, run=is_spec)
+    spec, data = check(
+        path if is_spec else {"data": {"path": path}},
+        settings,
+        run=is_spec,
+        allow_plugins=allow_plugins,
+    )
     if is_spec:
         content = spec.content()
         parts = (f"{key} {content[key]['type']}" for key in ("demography", "mutation", "genealogy"))

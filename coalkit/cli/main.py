@@ -11,6 +11,7 @@ from coalkit.cli.collector import collecting_rarely
 from coalkit.errors import CoalkitError
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
+_KINDS = ("demography", "mutation", "genealogy", "proposal", "engine", "statistic")
 
 
 class _Commands(click.Group):
@@ -59,6 +60,11 @@ _set_option = click.option(
 )
 
 
+_allow_option = click.option(
+    "--allow-plugins", is_flag=True, help="Run the Python files that the spec lists as plugins."
+)
+
+
 def _run_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option(
@@ -69,6 +75,7 @@ def _run_options(command: Callable[..., None]) -> Callable[..., None]:
             help="The folder for the report and the other files.",
         ),
         _set_option,
+        _allow_option,
         click.option(
             "--seed", type=click.IntRange(min=0), metavar="S", help="Default: drawn and recorded."
         ),
@@ -146,11 +153,12 @@ def run(spec: Path, **options: Any) -> None:
 @click.argument("file", metavar="DATA|SPEC", type=click.Path(path_type=Path))
 @_length_option
 @_set_option
-def check(file: Path, length: int | None, settings: Sequence[str]) -> None:
+@_allow_option
+def check(file: Path, length: int | None, settings: Sequence[str], allow_plugins: bool) -> None:
     """Say what a file holds and what may be wrong, without running it."""
     from coalkit.cli.checking import check_file
 
-    check_file(file, length, settings)
+    check_file(file, length, settings, allow_plugins)
 
 
 @main.command("list")
@@ -171,6 +179,17 @@ def describe(name: str) -> None:
     from coalkit.cli.catalogue import show_named
 
     show_named(name)
+
+
+@main.command("new-plugin")
+@click.argument("name")
+@click.option("--kind", required=True, type=click.Choice(_KINDS), help="What the plugin adds.")
+def new_plugin(name: str, kind: str) -> None:
+    """Write the package ./coalkit-NAME, with a working plugin and its tests."""
+    from coalkit.cli.new_plugin import write_package
+
+    folder = write_package(name, kind)
+    click.echo(f"Wrote {folder}. Next:\n  cd {folder}\n  pip install --editable . pytest\n  pytest")
 
 
 @main.command()

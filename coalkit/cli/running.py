@@ -30,6 +30,7 @@ def run_and_write(
     scheduler: str | None,
     resume: bool,
     save_every: float,
+    allow_plugins: bool,
     overwrite: bool,
     quiet: bool,
 ) -> Result:
@@ -50,6 +51,7 @@ def run_and_write(
                 progress=progress,
                 scheduler=scheduler,
                 checkpoints=checkpoints,
+                allow_plugins=allow_plugins,
             )
         progress.update("Writing the results")
         _write(result, out, checkpoints)

@@ -1,5 +1,8 @@
 """A replicate as tskit's tables."""
 
+import json
+from collections.abc import Sequence
+
 import numpy as np
 import tskit
 
@@ -8,9 +11,14 @@ from coalkit.data.genealogy import Genealogy
 from coalkit.typing import Floats, Integers
 
 
-def bare_tree_sequence(genealogy: Genealogy) -> tskit.TreeSequence:
-    """Return the genealogy alone, on a locus of length 1."""
-    return _tables(genealogy, 1).tree_sequence()
+def bare_tree_sequence(genealogy: Genealogy, names: Sequence[str] = ()) -> tskit.TreeSequence:
+    """Return the genealogy alone, on a locus of length 1, with any names in the tips' metadata."""
+    tables = _tables(genealogy, 1)
+    if names:
+        tables.nodes.metadata_schema = tskit.MetadataSchema.permissive_json()
+        named = [json.dumps({"name": name}).encode() for name in names]
+        tables.nodes.packset_metadata(named + [b""] * (len(genealogy.times) - len(names)))
+    return tables.tree_sequence()
 
 
 def with_unique_mutations(

@@ -9,6 +9,7 @@ import importlib.metadata
 import itertools
 import pickle
 import platform
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -18,6 +19,7 @@ import attrs
 
 from coalkit.errors import CoalkitError
 from coalkit.execution.context import Progress
+from coalkit.registry.local import is_local
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_PER_TASK = 1.0
@@ -60,7 +62,12 @@ class Cluster:
 
     def check(self, components: Iterable[Any], progress: Progress) -> None:
         """Wait for a worker, and refuse if any differs from this process in what the run uses."""
-        self._shortfall = _inspector({type(each) for each in components})
+        import cloudpickle
+
+        classes = {type(each) for each in components}
+        for each in filter(is_local, classes):
+            cloudpickle.register_pickle_by_value(sys.modules[each.__module__])
+        self._shortfall = _inspector({each for each in classes if not is_local(each)})
         with self._explaining_loss():
             while not self.client.nthreads():
                 progress.update("Waiting for a worker to join the scheduler")

@@ -34,6 +34,12 @@ class Registry:
                 f"but that stays {self._defaults[component.kind]!r}."
             )
 
+    def forget(self, module: str) -> None:
+        """Remove the classes of a module, so that it can be loaded again."""
+        for classes in self._classes.values():
+            for name in [name for name, each in classes.items() if each.__module__ == module]:
+                del classes[name]
+
     def kinds(self) -> list[str]:
         return sorted(self._classes)
 

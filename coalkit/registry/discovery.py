@@ -22,20 +22,25 @@ class _Hooks:
         """Call `registry.add` for each component. Called once, before the first look-up."""
 
 
+def register(plugin: object, registry: Registry) -> None:
+    """Call one plugin's hook."""
+    # A manager for each plugin, since pluggy stops calling a hook at the first exception.
+    manager = pluggy.PluginManager("coalkit")
+    manager.add_hookspecs(_Hooks)
+    manager.register(plugin)
+    manager.check_pending()
+    if not manager.hook.coalkit_register.get_hookimpls():
+        raise LookupError("it has no coalkit_register function marked with @hookimpl")
+    manager.hook.coalkit_register(registry=registry)
+
+
 def discover(entry_points: Iterable[importlib.metadata.EntryPoint]) -> Registry:
     """Return the registry of these plugins. One that fails is noted, and the rest still load."""
     registry = Registry()
     for entry_point in entry_points:
-        # A manager for each plugin, since pluggy stops calling a hook at the first exception.
-        manager = pluggy.PluginManager("coalkit")
-        manager.add_hookspecs(_Hooks)
         try:
-            manager.register(entry_point.load())
-            manager.check_pending()
-            if not manager.hook.coalkit_register.get_hookimpls():
-                raise LookupError("it has no coalkit_register function marked with @hookimpl")
-            manager.hook.coalkit_register(registry=registry)
-        except Exception as error:
+            register(entry_point.load(), registry)
+        except (Exception, SystemExit) as error:
             registry.problems.append(
                 f"The plugin {entry_point.name!r} ({entry_point.value}) failed to load: "
                 f"{type(error).__name__}: {error}. Repair or uninstall it."

@@ -19,19 +19,29 @@ def render_report(result: Result, genealogy: SummaryGenealogy | None = None) -> 
     """Return the report as one page that needs no other file and no network."""
     spec = record.without_folders(spec_content(result))
     with canvas.report_style():
-        return _template().render(
-            result=result,
-            spec=spec,
-            genealogy=genealogy,
-            headlines=headlines(result),
-            tags=record.tags(result),
-            citations=record.citations(result),
-            versions=versions(),
+        return (
+            _templates()
+            .get_template("report.html")
+            .render(
+                result=result,
+                spec=spec,
+                genealogy=genealogy,
+                headlines=headlines(result),
+                tags=record.tags(result),
+                citations=record.citations(result),
+                versions=versions(),
+            )
         )
 
 
+def render_in_notebook(kind: str, shown: object) -> str:
+    """Return the HTML of a result, a table or a figure."""
+    with canvas.report_style():
+        return str(getattr(_templates().get_template("notebook.html").module, kind)(shown))
+
+
 @functools.cache
-def _template() -> jinja2.Template:
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("coalkit.report"),
         autoescape=True,
@@ -53,4 +63,4 @@ def _template() -> jinja2.Template:
         "clades": clades,
         "marks": genealogy_plot,
     }
-    return environment.get_template("report.html")
+    return environment

@@ -1,8 +1,8 @@
 """What an engine returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import attrs
 
@@ -13,14 +13,29 @@ from coalkit.typing import Floats, Integers
 
 if TYPE_CHECKING:
     import matplotlib.figure
+    import tskit
 
     from coalkit.interfaces.engine import InferenceEngine
     from coalkit.model import Model
 
 
+class _Displayed:
+    """Shows itself in a notebook."""
+
+    __slots__ = ()
+    _macro: ClassVar[str]
+
+    def _repr_html_(self) -> str:
+        from coalkit.report.page import render_in_notebook
+
+        return render_in_notebook(self._macro, self)
+
+
 @attrs.frozen(kw_only=True)
-class Table:
+class Table(_Displayed):
     """Rows of numbers and text. None is an undefined cell."""
+
+    _macro = "table"
 
     title: str
     columns: Sequence[str]
@@ -40,10 +55,17 @@ class Table:
         """Each row as a mapping from the names of the columns."""
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
+    def to_pandas(self) -> Any:
+        from coalkit.results.conversions import table_frame
+
+        return table_frame(self)
+
 
 @attrs.frozen(kw_only=True)
-class Figure:
+class Figure(_Displayed):
     """A plot that is drawn, on the Matplotlib figure given to `draw`, only when it is shown."""
+
+    _macro = "figure"
 
     title: str
     draw: Callable[["matplotlib.figure.Figure"], None]
@@ -75,8 +97,10 @@ class Provenance:
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class Result:
+class Result(_Displayed):
     """Named estimates, tables, figures and other results. An engine fills in those that it has."""
+
+    _macro = "result"
 
     #: For each name, an array with a row for each chain. Counts have an integer type.
     draws: Mapping[str, Floats | Integers] = attrs.field(factory=dict, repr=False)
@@ -112,6 +136,24 @@ class Result:
     def likelihood(self) -> list[dict[str, Any]]:
         """The rows of the table `likelihood`: `theta`, `log_likelihood`, `se` and any others."""
         return self.tables["likelihood"].records if "likelihood" in self.tables else []
+
+    def to_pandas(self, what: Literal["estimates", "draws"] = "estimates") -> Any:
+        """Return a DataFrame with a row for each estimate, or for each draw."""
+        from coalkit.results.conversions import result_frame
+
+        return result_frame(self, what)
+
+    def to_arviz(self) -> Any:
+        """Return the draws as the group `posterior` of ArviZ's own object."""
+        from coalkit.results.conversions import inference_data
+
+        return inference_data(self)
+
+    def to_tskit(self) -> Iterator["tskit.TreeSequence"]:
+        """Yield the sampled genealogies, in N generations. A tip's metadata holds its `name`."""
+        from coalkit.results.conversions import tree_sequences
+
+        return tree_sequences(self)
 
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the report and the other files to a folder, whole or not at all."""

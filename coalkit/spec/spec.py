@@ -16,13 +16,15 @@ from coalkit.formats.source import DataSource
 from coalkit.interfaces.engine import InferenceEngine
 from coalkit.model import THETA_PATHS, Model
 from coalkit.parameters.fields import setting
+from coalkit.parameters.paths import components
 from coalkit.registry import default_component, installed
+from coalkit.registry.local import files_of, load_local
 from coalkit.results.result import Provenance, Result
 from coalkit.spec.document import Document
 from coalkit.spec.shapes import Plugin, Record, Schema
 from coalkit.spec.unbuilding import unbuild
 
-_KEY_ORDER = ("format", "data", *attrs.fields_dict(Model), "engine", "seed")
+_KEY_ORDER = ("format", "plugins", "data", *attrs.fields_dict(Model), "engine", "seed")
 
 
 @attrs.frozen(kw_only=True)
@@ -30,6 +32,9 @@ class Spec(Model):
     """A model, with the data, the engine and the seed of a run."""
 
     format: Literal[1] = setting(default=1, help="The version of the spec format.")
+    plugins: tuple[Path, ...] | None = setting(
+        default=None, help="Python files of plugins. They run only with --allow-plugins."
+    )
     data: DataSource | None = setting(default=None, help="The sample.")
     engine: InferenceEngine = setting(
         default=default_component(InferenceEngine), help="The method of inference."
@@ -43,7 +48,9 @@ class Spec(Model):
         """Return the spec that repeats a run."""
         parts = {field.name: getattr(provenance.model, field.name) for field in attrs.fields(Model)}
         source = getattr(provenance.data, "source", None)
-        return cls(**parts, data=source, engine=provenance.engine, seed=provenance.seed)
+        files = files_of([*components(provenance.model), *components(provenance.engine)]) or None
+        engine, seed = provenance.engine, provenance.seed
+        return cls(**parts, plugins=files, data=source, engine=engine, seed=seed)
 
     @classmethod
     def json_schema(cls) -> Schema:
@@ -76,13 +83,15 @@ def run(
     progress: Progress | None = None,
     scheduler: Any = None,
     checkpoints: Checkpoints | None = None,
+    allow_plugins: bool = False,
 ) -> Result:
     """Run a spec: the path of a YAML file, its content as a mapping, or a `Spec`.
 
     Each of `settings` is a `KEY=VALUE` that changes the spec first, as `--set` does. `scheduler`
-    is the address of a dask scheduler, or a `distributed.Client`.
+    is the address of a dask scheduler, or a `distributed.Client`. The Python files that the spec
+    lists under `plugins` are run only with `allow_plugins`.
     """
-    with _loading(spec, settings) as (built, data):
+    with _loading(spec, settings, allow_plugins) as (built, data):
         seed = built.seed if seed is None else seed
         return built.engine.run(
             built.model,
@@ -96,10 +105,14 @@ def run(
 
 
 def check(
-    spec: str | Path | Mapping[str, Any] | Spec, settings: Sequence[str] = (), *, run: bool = True
+    spec: str | Path | Mapping[str, Any] | Spec,
+    settings: Sequence[str] = (),
+    *,
+    run: bool = True,
+    allow_plugins: bool = False,
 ) -> tuple[Spec, Any]:
     """Return the spec and its data. With `run`, also raise whatever would refuse the run."""
-    with _loading(spec, settings) as (built, data):
+    with _loading(spec, settings, allow_plugins) as (built, data):
         if run:
             check_run(built.engine, built.model, data)
         return built, data
@@ -107,7 +120,7 @@ def check(
 
 @contextlib.contextmanager
 def _loading(
-    spec: str | Path | Mapping[str, Any] | Spec, settings: Sequence[str]
+    spec: str | Path | Mapping[str, Any] | Spec, settings: Sequence[str], allow_plugins: bool
 ) -> Iterator[tuple[Spec, Any]]:
     """Yield the spec and its data, and give every SpecError its file and line."""
     if isinstance(spec, str | Path):
@@ -120,7 +133,23 @@ def _loading(
             raise SpecError("not a spec, which has lines such as `data: {path: sample.fasta}`.")
         for assignment in settings:
             document.assign(assignment)
+        _load_plugins(document.content.get("plugins"), folder, allow_plugins)
         built: Spec = Record(Spec).build(document.content, folder)
         yield built, built.data.load() if built.data else None
     except SpecError as error:
         raise document.locate(error) from None
+
+
+def _load_plugins(listed: Any, folder: Path, is_allowed: bool) -> None:
+    paths = Record(Spec).fields()["plugins"][1].build_at("plugins", listed, folder)
+    if paths and not is_allowed:
+        raise SpecError(
+            f"this spec asks to run the Python code in {', '.join(map(str, paths))}. If you trust "
+            "it, add --allow-plugins (in Python, allow_plugins=True).",
+            "plugins",
+        )
+    for path in paths or ():
+        try:
+            load_local(path)
+        except SpecError as error:
+            raise error.under("plugins") from None

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import coalkit
-from agreement import assert_follows, assert_mean
-from coalkit import theory
+from coalkit import testing, theory
 from coalkit_plugins.demography import ExponentialGrowth
 from coalkit_plugins.simulate.tally import Tally
 
@@ -43,15 +42,15 @@ def test_each_replicate_has_its_own_parameters(history):
     model = {"demography": history(growth_rate=wide), "mutation": SITES | {"theta": wide}}
     draws = run(model, replicates=12_000).draws
     rate, time = draws["growth_rate"], draws["tmrca"]
-    assert_follows(np.expm1(rate * time) / rate, stats.expon)
-    assert_follows(draws["theta"], stats.loguniform(0.1, 100))
+    testing.expect_law(np.expm1(rate * time) / rate, stats.expon)
+    testing.expect_law(draws["theta"], stats.loguniform(0.1, 100))
     assert_poisson(draws["segregating_sites"], draws["theta"] * time)
 
 
 def assert_poisson(counts, means):
     jitter = np.random.default_rng(1).random(counts.shape)
     law = stats.poisson(means)
-    assert_follows(law.cdf(counts - 1) + jitter * law.pmf(counts), stats.uniform)
+    testing.expect_law(law.cdf(counts - 1) + jitter * law.pmf(counts), stats.uniform)
 
 
 def test_a_prior_on_a_matrix_is_drawn_for_each_replicate():
@@ -158,9 +157,9 @@ def test_the_specs_reproduce_the_tables_of_estimators(name, statistic, law):
     means = (0.155, 1.385, 6.006, 11.429) if name == "tables-1-2" else (0.1, 1, 5, 10)
     for theta, mean, part in zip((0.1, 1, 5, 10), means, parts, strict=True):
         if law:
-            assert_follows(part.draws[statistic] + 1e-9, law(100, theta))
+            testing.expect_law(part.draws[statistic] + 1e-9, law(100, theta))
         else:
-            assert_mean(part.draws[statistic], mean)
+            testing.expect_mean(part.draws[statistic], mean)
         (row,) = (row for row in part.tables["estimators"].rows if row[0] == statistic)
         assert row[3] == pytest.approx(np.sqrt(((part.draws[statistic] - theta) ** 2).mean()), 1e-3)
 

@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 from scipy import linalg, stats
 
 import coalkit
-from agreement import assert_alike, assert_follows, assert_frequencies, assert_mean
-from coalkit import theory
+from coalkit import testing, theory
 from coalkit_plugins.demography import Constant, ExponentialGrowth
 from coalkit_plugins.genealogy import Kingman
 from coalkit_plugins.mutation import GTR, HKY, InfiniteSites, RateMatrix, SiteMatrices
@@ -36,13 +35,13 @@ def draws(mutation, size, statistics, replicates=40_000, model=None, **engine):
 def test_infinite_sites_follow_their_laws(simulator, theta):
     statistics = ["segregating_sites", "haplotypes", "sfs", "mean_pairwise_differences"]
     found = draws({"type": "infinite_sites", "theta": theta}, 9, statistics, simulator=simulator)
-    assert_follows(found["segregating_sites"], theory.segregating_sites(9, theta))
-    assert_follows(found["haplotypes"], theory.num_alleles(9, theta))
-    assert_follows(found["tmrca"], theory.tmrca(9))
-    assert_follows(found["total_length"], theory.total_length(9))
-    assert_mean(found["mean_pairwise_differences"], theta)
+    testing.expect_law(found["segregating_sites"], theory.segregating_sites(9, theta))
+    testing.expect_law(found["haplotypes"], theory.num_alleles(9, theta))
+    testing.expect_law(found["tmrca"], theory.tmrca(9))
+    testing.expect_law(found["total_length"], theory.total_length(9))
+    testing.expect_mean(found["mean_pairwise_differences"], theta)
     for copies in (1, 4, 8):
-        assert_mean(found[f"sfs_{copies}"], theta / copies)
+        testing.expect_mean(found[f"sfs_{copies}"], theta / copies)
 
 
 @BOTH_WAYS
@@ -54,10 +53,10 @@ def test_any_subsample_is_a_random_one(simulator):
         {"type": "shares_ancestor", "size": 3},
     ]
     found = draws({"type": "infinite_sites", "theta": 3}, 12, statistics, 5000, simulator=simulator)
-    assert_follows(found["tmrca_of_3"], theory.tmrca(3))
-    assert_follows(found["total_length_of_4"], theory.total_length(4))
-    assert_follows(found["segregating_sites_of_2"], theory.pairwise_differences(3))
-    assert_mean(found["shares_ancestor_with_3"], theory.shared_mrca_probability(12, 3))
+    testing.expect_law(found["tmrca_of_3"], theory.tmrca(3))
+    testing.expect_law(found["total_length_of_4"], theory.total_length(4))
+    testing.expect_law(found["segregating_sites_of_2"], theory.pairwise_differences(3))
+    testing.expect_mean(found["shares_ancestor_with_3"], theory.shared_mrca_probability(12, 3))
 
 
 def test_the_number_of_ancestors_follows_its_law():
@@ -66,22 +65,22 @@ def test_the_number_of_ancestors_follows_its_law():
     ancestors = coalkit.installed().look_up("statistic", "ancestors")(times=times)
     counts = ancestors.values(coalkit.Samples(sample_size=20, genealogies=batch))
     for column, time in zip(counts.T, times, strict=True):
-        assert_follows(column, theory.num_lineages(20, time, history))
+        testing.expect_law(column, theory.num_lineages(20, time, history))
 
 
 @pytest.mark.parametrize("simulator", ["coalescent", "top_down_urn", "hoppe_urn"])
 def test_infinite_alleles_follow_ewens_formula(simulator):
     mutation = {"type": "infinite_alleles", "theta": 2.5}
     found = draws(mutation, 12, ["haplotypes", "homozygosity"], simulator=simulator)
-    assert_follows(found["haplotypes"], theory.num_alleles(12, 2.5))
-    assert_mean(found["homozygosity"], 1 / 12 + 11 / 12 / 3.5)
+    testing.expect_law(found["haplotypes"], theory.num_alleles(12, 2.5))
+    testing.expect_mean(found["homozygosity"], 1 / 12 + 11 / 12 / 3.5)
 
 
 @BOTH_WAYS
 def test_two_alleles_follow_the_beta_binomial_law(simulator):
     mutation = {"type": "two_allele", "theta": 3, "frequency": 0.2}
     found = draws(mutation, 15, ["allele_copies"], simulator=simulator)
-    assert_follows(found["allele_copies_1"], theory.two_allele_copies(15, 2.4, 0.6))
+    testing.expect_law(found["allele_copies_1"], theory.two_allele_copies(15, 2.4, 0.6))
 
 
 @BOTH_WAYS
@@ -95,19 +94,19 @@ def test_a_pair_under_any_matrix_solves_the_recursion(simulator):
     model = coalkit.Model(mutation={"type": "k_allele", "theta": theta, "matrix": matrix.tolist()})
     replicates = coalkit.simulate(model, 2, replicates=20_000, seed=1, simulator=simulator)
     cells = [each.data.alleles @ [3, 1] for each in replicates]
-    assert_frequencies(np.bincount(cells, minlength=9), chances)
+    testing.expect_frequencies(np.bincount(cells, minlength=9), chances)
 
 
 def test_stepwise_repeats_match_msprime_and_their_moments():
     found = draws({"type": "stepwise", "theta": 6}, 10, ["haplotypes", "repeat_variance"])
-    assert_mean(found["repeat_variance"], 3)
+    testing.expect_mean(found["repeat_variance"], 3)
     model, theirs = msprime.SMM(lo=1, hi=61, root_distribution=np.eye(61)[30]), []
     for seed, trees in enumerate(ancestries(10, 1500), start=1):
         mutated = msprime.sim_mutations(trees, rate=3, model=model, random_seed=seed)
         theirs.append(len(set(next(mutated.variants()).genotypes)) if mutated.num_sites else 1)
-    assert_alike(found["haplotypes"], theirs)
+    testing.expect_alike(found["haplotypes"], theirs)
     uneven = {"type": "stepwise", "theta": 6, "steps": [-1, 3], "chances": [0.75, 0.25]}
-    assert_mean(draws(uneven, 10, ["repeat_variance"])["repeat_variance"], 3 * 3)
+    testing.expect_mean(draws(uneven, 10, ["repeat_variance"])["repeat_variance"], 3 * 3)
 
 
 def ancestries(size, count, **more):
@@ -130,7 +129,7 @@ def test_hky_sequences_match_msprime(simulator):
             [(extra > 0).sum(), extra.sum(), len(set(map(bytes, states.T.copy()))), pairs]
         )
     for name, column in zip(statistics, np.transpose(theirs), strict=True):
-        assert_alike(found[name].round(9), column.round(9))
+        testing.expect_alike(found[name].round(9), column.round(9))
 
 
 PAIR = coalkit.Genealogy.from_parents(2, [2, 2, -1], [0, 0, 0.8])
@@ -166,7 +165,7 @@ def test_a_pair_of_sequences_follows_the_matrix_exponential(mutation, rates, wei
         step = linalg.expm(generator * rate)
         chances = chances + weight * step.T @ np.diag(root) @ step
     cells = replicate.data.codes.T @ np.array([size, 1])
-    assert_frequencies(np.bincount(cells, minlength=size**2), chances)
+    testing.expect_frequencies(np.bincount(cells, minlength=size**2), chances)
 
 
 def test_gtr_with_two_rates_is_hky():
@@ -184,7 +183,7 @@ def test_each_site_has_its_own_rate_and_matrix():
         step = linalg.expm((matrices[offset] - np.eye(2)) * 0.4 * weights[offset] / weights.mean())
         chances, counts = (step.T @ np.diag(root) @ step).ravel(), np.bincount(cells[offset::3])
         assert not counts[chances == 0].any()
-        assert_frequencies(counts[chances > 0], chances[chances > 0])
+        testing.expect_frequencies(counts[chances > 0], chances[chances > 0])
 
 
 @given(st.lists(st.lists(st.floats(1e-6, 1e3), min_size=4, max_size=4), min_size=4, max_size=4))
@@ -198,15 +197,17 @@ def test_conditioning_on_the_sites_changes_the_genealogy_as_theory_says():
     mutation = {"type": "infinite_sites", "theta": 1}
     found = draws(mutation, 6, ["segregating_sites"], 10_000, simulator=simulator)
     assert set(found["segregating_sites"]) == {9}
-    assert_follows(found["tmrca"], theory.tmrca_given_sites(6, 1, 9))
+    testing.expect_law(found["tmrca"], theory.tmrca_given_sites(6, 1, 9))
 
 
 def test_fixed_sites_leave_the_genealogy_alone():
     found = draws({"type": "fixed_sites", "segregating_sites": 9}, 3, ["sfs"])
-    assert_follows(found["tmrca"], theory.tmrca(3))
+    testing.expect_law(found["tmrca"], theory.tmrca(3))
     # A doubleton falls on the one inner branch, whose length is the wait with two lineages.
     two, three = np.random.default_rng(1).exponential([1, 1 / 3], (40_000, 2)).T
-    assert_alike(found["sfs_2"], stats.binom.rvs(9, two / (2 * two + 3 * three), random_state=1))
+    testing.expect_alike(
+        found["sfs_2"], stats.binom.rvs(9, two / (2 * two + 3 * three), random_state=1)
+    )
     assert set(found["sfs_1"] + found["sfs_2"]) == {9}
 
 
@@ -239,7 +240,7 @@ def test_each_root_of_a_forest_has_its_own_type():
     rng = np.random.default_rng(1)
     codes = HKY(theta=1, kappa=1, frequencies=(0.25,) * 4).simulate(FOREST, rng, 20_000).codes
     assert (codes[:3] == codes[0]).all()
-    assert_mean(codes[3] == codes[0], 0.25)
+    testing.expect_mean(codes[3] == codes[0], 0.25)
     with pytest.raises(coalkit.SpecError, match="several roots"):
         InfiniteSites(theta=1).simulate(FOREST, rng)
 

@@ -1,0 +1,16 @@
+from .calibration import Calibration as Calibration
+from .calibration import calibrate as calibrate
+from .dispatch import check as check
+from .engines import check_engine as check_engine
+from .evidence import ConformanceError as ConformanceError
+from .evidence import expect_alike as expect_alike
+from .evidence import expect_frequencies as expect_frequencies
+from .evidence import expect_law as expect_law
+from .evidence import expect_mean as expect_mean
+from .genealogies import check_demography as check_demography
+from .genealogies import check_generator as check_generator
+from .mutations import check_mutation_model as check_mutation_model
+from .mutations import check_site_rates as check_site_rates
+from .priors import check_prior as check_prior
+from .samples import check_simulator as check_simulator
+from .samples import check_statistic as check_statistic

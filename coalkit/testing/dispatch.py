@@ -1,0 +1,28 @@
+"""Choose the check that suits a component."""
+
+from typing import Any
+
+import coalkit.testing
+from coalkit.errors import CoalkitError
+from coalkit.interfaces.component import Component
+
+_CHECKS = {
+    "demography": "check_demography",
+    "engine": "check_engine",
+    "genealogy": "check_generator",
+    "mutation": "check_mutation_model",
+    "prior": "check_prior",
+    "proposal": "check_proposal",
+    "simulator": "check_simulator",
+    "site_rates": "check_site_rates",
+    "statistic": "check_statistic",
+}
+
+
+def check(component: Component, *arguments: Any, **options: Any) -> None:
+    """Raise a `ConformanceError` unless the component passes the check of its kind."""
+    if component.kind not in _CHECKS:
+        raise CoalkitError(
+            f"there is no check for a {component.kind}, only for: {', '.join(_CHECKS)}."
+        )
+    getattr(coalkit.testing, _CHECKS[component.kind])(component, *arguments, **options)

@@ -1,0 +1,23 @@
+"""One plugin of each kind."""
+
+import coalkit
+from coalkit_example.boom import Boom
+from coalkit_example.bridge import Msprime
+from coalkit_example.cycles import Cycles
+from coalkit_example.node_slide import NodeSlide
+from coalkit_example.private_sites import PrivateSites
+from coalkit_example.saltation import Saltation
+from coalkit_example.watterson_bayes import WattersonBayes
+from coalkit_example.yule import Yule
+
+
+@coalkit.hookimpl
+def coalkit_register(registry: coalkit.Registry) -> None:
+    registry.add("cycles", Cycles)
+    registry.add("boom", Boom)
+    registry.add("saltation", Saltation)
+    registry.add("yule", Yule)
+    registry.add("node_slide", NodeSlide)
+    registry.add("watterson_bayes", WattersonBayes)
+    registry.add("private_sites", PrivateSites)
+    registry.add("msprime", Msprime)

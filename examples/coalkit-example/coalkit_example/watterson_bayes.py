@@ -1,0 +1,44 @@
+"""An engine that builds on coalkit's closed forms."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+import coalkit
+from coalkit import QUANTILES, Estimate, Execution, InferenceEngine, Model, Result, setting, theory
+
+
+@attrs.frozen(kw_only=True)
+class WattersonBayes(InferenceEngine):
+    """The posterior of theta given the number of segregating sites, on a grid."""
+
+    assumes_one_genealogy = True
+
+    points: int = setting(lower=20, upper=10_000, default=100, help="Of equal prior mass.")
+
+    def refusal(self, model: Model, data: Any) -> str | None:
+        if not isinstance(data, coalkit.Alignment) or not model.mutation.provides("gene_tree"):
+            return "it needs sequences as the data, and mutation: infinite_sites."
+        if [each.path for each in model.unknowns] != ["mutation.theta"]:
+            return "it needs a prior on theta, and on nothing else."
+        if not model.genealogy.is_time_changed_kingman:
+            return "it needs genealogy: kingman."
+        return None
+
+    def infer(self, model: Model, data: Any, execution: Execution) -> Result:
+        draws = model.unknowns[0].prior.sample(execution.rng(0), 1_000 * self.points)
+        edges = np.quantile(draws, np.linspace(0, 1, self.points + 1))
+        thetas, sites = (edges[1:] + edges[:-1]) / 2, coalkit.observe(data).segregating_sites[0]
+        laws = (theory.segregating_sites(data.sample_size, x, model.demography) for x in thetas)
+        weights = np.array([law.pmf(sites) for law in laws])
+        weights /= weights.sum()
+        mean = float(weights @ thetas)
+        quantiles = np.interp(QUANTILES, np.append(0, weights.cumsum()), edges)
+        estimate = Estimate(
+            mean=mean,
+            sd=float(np.sqrt(weights @ (thetas - mean) ** 2)),
+            mcse=0.0,
+            quantiles=dict(zip(QUANTILES, quantiles.tolist(), strict=True)),
+        )
+        return Result(estimates={"theta": estimate})

@@ -1,0 +1,107 @@
+"""The package once it is installed. Each comparison's false-alarm rate is 1e-6."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from coalkit_example import (
+    Boom,
+    Cycles,
+    Msprime,
+    NodeSlide,
+    PrivateSites,
+    Saltation,
+    WattersonBayes,
+    Yule,
+)
+
+import coalkit
+from coalkit import testing
+
+SPECS = Path(__file__).parents[1] / "specs"
+SITES = coalkit.Model(
+    mutation={"type": "infinite_sites", "theta": coalkit.Uniform(lower=1, upper=9)}
+)
+ISLANDS = Msprime(path=SPECS / "islands.demes.yaml", samples={"north": 5, "south": 5})
+
+
+@pytest.mark.parametrize(
+    ("component", "options"),
+    [
+        (Cycles(amplitude=1.5), {}),
+        (Boom(speed=coalkit.Uniform(lower=0, upper=50)), {}),
+        (Saltation(theta=3), {}),
+        (Yule(), {}),
+        (NodeSlide(), {}),
+        (WattersonBayes(points=30), {"model": SITES, "num_data_sets": 100}),
+        (PrivateSites(), {"model": SITES, "simulator": ISLANDS}),
+        (ISLANDS, {"model": SITES}),
+    ],
+)
+def test_each_plugin_conforms(component, options):
+    testing.check(component, **options)
+
+
+@pytest.mark.parametrize(("name", "key"), [("boom", "speed"), ("cycles", "amplitude")])
+def test_every_engine_infers_a_new_demography(name, key):
+    """The engines that see the gene tree agree, and so do those that see only its size."""
+    data = coalkit.Alignment.from_sequences(
+        {"a": "TTAAA", "b": "AATAA", "c": "AAATA", "d": "AAAAT"}
+    )
+    model = coalkit.Model(
+        demography={"type": name, key: coalkit.Uniform(lower=0, upper=3)},
+        mutation={"type": "infinite_sites", "theta": 4},
+    )
+    engines = {
+        "mcmc": {"target_ess": 400},
+        "importance": {"replicates": 2_000},
+        "rejection": {"draws": 400},
+        "abc": {"statistics": ["segregating_sites"], "simulations": 3_000},
+    }
+    found = {
+        each: coalkit.installed()
+        .look_up("engine", each)(**options)
+        .run(model, data, seed=1)
+        .estimates[key]
+        for each, options in engines.items()
+    }
+    for pair in (("mcmc", "importance"), ("rejection", "abc")):
+        first, second = (found[each] for each in pair)
+        assert abs(first.mean - second.mean) < 4.9 * np.hypot(first.mcse, second.mcse)
+
+
+def test_a_new_generator_and_proposal_join_the_chain():
+    """With no data, the chain returns the Yule process: a mean TMRCA of 2/2 + 2/3 + 2/4."""
+    data = coalkit.Alignment.from_sequences(dict.fromkeys("abcd", "N"))
+    model = coalkit.Model(genealogy="yule", mutation={"type": "jc69", "theta": 1})
+    engine = coalkit.installed().look_up("engine", "mcmc")(extra_proposals=["node_slide"])
+    tmrca = engine.run(model, data, seed=1).estimates["tmrca"]
+    assert abs(tmrca.mean - 13 / 6) < 4.9 * tmrca.mcse
+
+
+def test_two_islands_have_the_textbook_times():
+    """A pair from one of two islands meets after 2 N generations; else after 1 / (2 N m) more."""
+    replicates = coalkit.simulate(SITES, 10, replicates=2_000, simulator=ISLANDS, seed=1)
+    differences = np.array(
+        [
+            [
+                (each.data.codes[0] != each.data.codes[x]).sum() / each.parameters["theta"]
+                for x in (1, 9)
+            ]
+            for each in replicates
+        ]
+    )
+    testing.expect_mean(differences[:, 0], 2)
+    testing.expect_mean(differences[:, 1], 2.5)
+
+
+def test_abc_fits_structured_populations():
+    assert coalkit.run(SPECS / "islands.yaml").estimates["fst"].mean > 0.05
+    replicate = next(coalkit.simulate(SITES, 10, simulator=ISLANDS, seed=5))
+    settings = {"statistics": ["segregating_sites", "private_sites"], "accept": 0.1}
+    engine = coalkit.installed().look_up("engine", "abc")(
+        simulator=ISLANDS, simulations=1_500, **settings
+    )
+    theta = engine.run(SITES, replicate.data, seed=1).estimates["theta"]
+    assert theta.quantiles[0.025] < replicate.parameters["theta"] < theta.quantiles[0.975]
+    assert theta.sd < 0.9 * 8 / 12**0.5
