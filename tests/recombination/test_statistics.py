@@ -105,6 +105,19 @@ def test_two_loci_of_sequences_pool_their_sites():
     means = samples.mismatch @ np.arange(samples.mismatch.shape[1])
     assert means == pytest.approx(samples.mean_pairwise_differences)
     for index, alignment in enumerate(samples.alignments()):
+        trees = tree_sequence(samples.genealogies[index], *samples.sites(index))
+        assert np.array_equal(trees.genotype_matrix().T, alignment.codes)
         assert (alignment.positions < 0.5).sum() == samples.loci[0].segregating_sites[index]
         copies = np.unique(alignment.codes, axis=0, return_counts=True)[1]
         assert sorted(filter(None, samples.allele_counts[index])) == sorted(copies)
+
+
+def test_loci_of_different_kinds_give_their_haplotypes_as_alleles():
+    rng = np.random.default_rng(1)
+    model = TwoLocusMutation(first=InfiniteSites(theta=2), second=TwoAllele(theta=4))
+    samples = model.simulate_batch(TwoLocusGraph(rho=1).sample(9, Constant(), 5, rng), rng)
+    loci = zip(samples.loci[0].alignments(), samples.loci[1].alleles, strict=True)
+    for joint, (first, second) in zip(samples.gene_copies(), loci, strict=True):
+        rows = np.column_stack([first.codes, second])
+        is_same = (rows[:, None] == rows).all(axis=2)
+        assert np.array_equal(joint.alleles[:, None] == joint.alleles, is_same)

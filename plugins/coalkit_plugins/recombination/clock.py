@@ -7,12 +7,11 @@ reads polynomials that are fitted once to the demography's own `intensity` and i
 
 import threading
 from collections.abc import Callable
-from typing import cast
 
 import numpy as np
 
 from coalkit import Demography, Floats
-from coalkit.kernels import Record, Scalar, Size, array, kernel
+from coalkit.kernels import Record, Scalar, Size, array, generator, kernel
 
 #: A pair of lineages outlasts this much intensity with a chance of 4e-18.
 _LAST_INTENSITY = 40.0
@@ -33,7 +32,7 @@ _kept = threading.local()
 class Clock(Record):
     """The present of a process that runs into the past, and a demography's two curves."""
 
-    rng = cast(np.random.Generator, np.random.Generator)
+    rng = generator()
     time = Scalar(float)
     intensity = Scalar(float)
     is_constant = Scalar(bool)

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from coalkit import Genealogies, Genealogy, MutationModel, SpecError, setting
+from coalkit import Genealogies, Genealogy, GeneCopies, MutationModel, SpecError, setting
 from coalkit_plugins.recombination.two_locus_samples import TwoLocusSamples
 
 
@@ -42,7 +42,5 @@ class TwoLocusMutation(MutationModel):
 
     def simulate(
         self, genealogy: Genealogy, rng: np.random.Generator, length: int | None = None
-    ) -> tuple[object, ...]:
-        """Return the sample at each locus."""
-        samples = self.simulate_batch(Genealogies.of_one(genealogy), rng, length)
-        return tuple(next(locus.gene_copies()) for locus in samples.loci)
+    ) -> GeneCopies:
+        return next(self.simulate_batch(Genealogies.of_one(genealogy), rng, length).gene_copies())

@@ -63,13 +63,33 @@ class TwoLocusSamples(Samples):
 
     def alignments(self) -> Iterator[Alignment]:
         for pair in zip(*(locus.alignments() for locus in self.loci), strict=True):
-            yield end_to_end(*pair)
+            yield _end_to_end(*pair)
+
+    def gene_copies(self) -> Iterator[GeneCopies]:
+        """Yield alignments if the loci make one, and else the two-locus haplotypes as alleles."""
+        try:
+            next(self.alignments())
+        except InapplicableError:
+            return coalkit.SimulatedAlleles(
+                sample_size=self.sample_size, count=self.count, alleles=self.haplotypes
+            ).gene_copies()
+        return self.alignments()
+
+    def sites(self, index: int) -> tuple[Floats, Integers]:
+        graph, positions, nodes = self.genealogies[index], [], []
+        intervals = np.array([[0, 1]]) if graph.intervals is None else graph.intervals
+        if not np.isin(intervals, (0, 0.5, 1)).all():
+            raise InapplicableError("needs loci that each take half of the genealogy")
+        for end, locus in enumerate(self.loci):
+            own_positions, own_nodes = locus.sites(index)
+            holds = np.broadcast_to(intervals[:, end] == end, graph.child.shape)
+            positions.append((own_positions + end) / 2)
+            nodes.append(np.union1d(graph.child[holds], graph.parent[holds])[own_nodes])
+        return np.concatenate(positions), np.concatenate(nodes)
 
 
-def end_to_end(first: GeneCopies, second: GeneCopies) -> Alignment:
+def _end_to_end(first: Alignment, second: Alignment) -> Alignment:
     """Return two loci as one alignment. Positions from 0 to 1 go into the halves of that range."""
-    if not (isinstance(first, Alignment) and isinstance(second, Alignment)):
-        raise InapplicableError("needs sequences at both loci")
     if first.alphabet != second.alphabet or (first.positions is None) != (second.positions is None):
         raise InapplicableError("needs the same kind of sequence at both loci")
     halves = np.append(first.site_positions, second.site_positions + 1).astype(float) / 2
