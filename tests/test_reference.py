@@ -555,6 +555,128 @@ QUANTITIES |= dict(
 )
 
 
+# Dating by rejection.
+
+
+def number_or_prior(value):
+    if not isinstance(value, dict):
+        return value
+    fields = {key: each for key, each in value.items() if key != "dist"}
+    return {"prior": value["dist"].replace("lognormal", "log_normal"), **fields}
+
+
+def by_rejection(summarise, n, k, draws=200_000, population=None, **model):
+    """Return `summarise(draws)`, with its error from 40 batches, which is to be under 1%."""
+    spec = {
+        "data": {"sample_size": n, "segregating_sites": k},
+        "mutation": "infinite_sites",
+    } | model
+    while True:
+        engine = {"type": "rejection", "draws": draws, "population": population}
+        found = coalkit.run(spec | {"engine": engine}, seed=1).draws
+        batches = [{x: found[x][0, start::40] for x in found} for start in range(40)]
+        value = np.array(summarise({x: found[x][0] for x in found}))
+        error = scipy.stats.sem([summarise(each) for each in batches])
+        if np.all(error <= 0.01 * value):
+            return MonteCarlo(value, error)
+        draws *= 4
+
+
+@quantity
+def tmrca_years_summary(n, k, pop_size, mutation_rate, generation_years, **model):
+    def summarise(draws):
+        years = draws["tmrca_years"]
+        return [years.mean(), *np.quantile(years, [0.025, 0.05, 0.5, 0.95, 0.975])]
+
+    units = {
+        "population_size": number_or_prior(pop_size),
+        "mutation_rate_per_generation": number_or_prior(mutation_rate),
+        "generation_years": generation_years,
+    }
+    return by_rejection(summarise, n, k, units=units, **model)
+
+
+@quantity
+def tmrca_years_summary_after_expansion(onset_years, alpha, **arguments):
+    history = {"type": "expansion", "ancestral_size": alpha, "onset": {"years": onset_years}}
+    return tmrca_years_summary(demography=history, **arguments)
+
+
+@quantity
+def tmrca_given_regional_s_mean(n, ks, theta_priors):
+    regions = [{"theta": number_or_prior(each)} for each in theta_priors]
+    mutation = {"type": "regions", "regions": regions}
+    return by_rejection(lambda draws: draws["tmrca"].mean(), n, ks, mutation=mutation)
+
+
+@quantity
+def population_tmrca_given_s_summary(m, n, theta, k):
+    def summarise(draws):
+        times = draws["population_tmrca"]
+        return [times.mean(), *np.quantile(times, [0.025, 0.5, 0.975]), draws["shares_mrca"].mean()]
+
+    mutation = {"type": "infinite_sites", "theta": theta}
+    return by_rejection(summarise, n, k, population=m, mutation=mutation)
+
+
+def given_subtree_sites(name, n, b, mu, theta, m):
+    def summarise(draws):
+        times = draws[name]
+        return [times.mean(), times.std(), *np.quantile(times, [0.025, 0.25, 0.5, 0.75, 0.975])]
+
+    event = {"num_carriers": b, "segregating_sites": m, "rate": mu}
+    mutation = {"type": "infinite_sites", "theta": theta}
+    return by_rejection(summarise, n, None, mutation=mutation, unique_event=event)
+
+
+@quantity
+def uep_age_given_subtree_s_summary(**arguments):
+    return given_subtree_sites("age", **arguments)
+
+
+@quantity
+def uep_carrier_tmrca_given_subtree_s_summary(**arguments):
+    return given_subtree_sites("carrier_tmrca", **arguments)
+
+
+@quantity
+def truncated_normal_hastings_factor(current, proposed, sd):
+    return plugin("proposal", "markovtsova").truncation_factor(current, proposed, sd)
+
+
+# Branching processes.
+
+
+def galton_watson_ancestors(offspring_pmf, z0, generations, n, count=400_000):
+    """Return the number of ancestors 1 to `generations` back, with a column for each replicate."""
+    offspring = plugin("offspring", "tabulated", chances=offspring_pmf)
+    generator = plugin(
+        "genealogy", "galton_watson", offspring=offspring, generations=generations, founders=z0
+    )
+    batch = generator.sample(n, demography(), count, np.random.default_rng(1))
+    first = batch.node_offsets[:-1].repeat(np.diff(batch.edge_offsets))
+    below, above = batch.times[first + batch.child], batch.times[first + batch.parent]
+    back = np.arange(1, generations + 1)[:, None]
+    spans = np.add.reduceat(
+        (below <= back) & (above > back), batch.edge_offsets[:-1], axis=1, dtype=int
+    )
+    return np.maximum(spans, 1)
+
+
+def mean_of_rows(values):
+    return MonteCarlo(values.mean(axis=1), values.std(axis=1) / values.shape[1] ** 0.5)
+
+
+@quantity
+def galton_watson_sample_tmrca_cdf(**process):
+    return mean_of_rows(galton_watson_ancestors(**process) == 1)
+
+
+@quantity
+def galton_watson_expected_ancestors(**process):
+    return mean_of_rows(galton_watson_ancestors(**process))
+
+
 def cases():
     listed = os.environ.get("COALKIT_REFERENCE")
     for path in map(Path, filter(None, listed.split(os.pathsep))) if listed else BUNDLED:

@@ -30,7 +30,11 @@ class MutatedGenealogies(Samples):
 
     @classmethod
     def at_rate(
-        cls, genealogies: Genealogies, theta: float, rng: np.random.Generator, length: int | None
+        cls,
+        genealogies: Genealogies,
+        theta: float | Floats,
+        rng: np.random.Generator,
+        length: int | None,
     ) -> Samples:
         """Return the samples in which each lineage mutates at rate theta / 2."""
         if genealogies.intervals is not None:

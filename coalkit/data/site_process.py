@@ -74,7 +74,7 @@ class SiteProcess:
         return self._evolved(events.genealogies, events, stretches, rng)
 
     def samples_with_recombination(
-        self, graphs: Genealogies, rate: float, rng: np.random.Generator
+        self, graphs: Genealogies, rate: float | Floats, rng: np.random.Generator
     ) -> SimulatedSequences:
         """Return sequences whose sites are evenly spaced along the locus, with events at `rate`."""
         length = len(self.site_weights)
@@ -82,7 +82,9 @@ class SiteProcess:
         marginals, owners, intervals = marginal_batch(graphs)
         ends = sites_before(intervals, length)
         shares = np.diff(_running_shares(self.site_weights)[ends])[:, 0]
-        events = MutationEvents.at_rate(marginals, rate * shares, rng)
+        events = MutationEvents.at_rate(
+            marginals, np.broadcast_to(rate, len(graphs))[owners] * shares, rng
+        )
         return self._evolved(graphs, events, np.column_stack([owners, ends]), rng)
 
     def _evolved(

@@ -11,6 +11,7 @@ from coalkit.data.alignment import size_refusal
 from coalkit.data.genealogy import Genealogies, Genealogy
 from coalkit.data.samples import Samples
 from coalkit.interfaces.component import Component, optional, withdrawn
+from coalkit.typing import Floats
 
 if TYPE_CHECKING:
     from coalkit.data.events import MutationEvents
@@ -74,9 +75,16 @@ class PoissonMutations(MutationModel):
 
     @optional
     def samples_with_recombination(
-        self, graphs: Genealogies, rng: np.random.Generator, length: int | None
+        self,
+        graphs: Genealogies,
+        rng: np.random.Generator,
+        length: int | None,
+        scale: float | Floats = 1.0,
     ) -> Samples:
-        """Return the samples of genealogies whose edges have intervals."""
+        """Return the samples of genealogies whose edges have intervals, at `scale` times the rate.
+
+        There may be a scale for each graph.
+        """
         raise NotImplementedError
 
     def simulate_batch(

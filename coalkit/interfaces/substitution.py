@@ -122,9 +122,13 @@ class SubstitutionModel(PoissonMutations):
         return self._process(length or 0).samples_given(events, rng)
 
     def samples_with_recombination(
-        self, graphs: Genealogies, rng: np.random.Generator, length: int | None
+        self,
+        graphs: Genealogies,
+        rng: np.random.Generator,
+        length: int | None,
+        scale: float | Floats = 1.0,
     ) -> Samples:
-        rate = self.event_rate(length)
+        rate = scale * self.event_rate(length)
         return self._process(length or 0).samples_with_recombination(graphs, rate, rng)
 
     def _changes(self) -> Floats:

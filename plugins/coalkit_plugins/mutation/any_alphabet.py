@@ -110,9 +110,13 @@ class SiteMatrices(PoissonMutations):
         return self._process(length).samples_given(events, rng)
 
     def samples_with_recombination(
-        self, graphs: Genealogies, rng: np.random.Generator, length: int | None
+        self,
+        graphs: Genealogies,
+        rng: np.random.Generator,
+        length: int | None,
+        scale: float | Floats = 1.0,
     ) -> Samples:
-        return self._process(length).samples_with_recombination(graphs, self.theta / 2, rng)
+        return self._process(length).samples_with_recombination(graphs, scale * self.theta / 2, rng)
 
     def _process(self, length: int | None) -> "coalkit.SiteProcess":
         if reason := self.simulation_refusal(1, length):

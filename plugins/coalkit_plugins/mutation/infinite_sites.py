@@ -9,6 +9,7 @@ import coalkit
 from coalkit import (
     Alignment,
     Citation,
+    Floats,
     Genealogies,
     GeneTree,
     LogUniform,
@@ -83,6 +84,12 @@ class InfiniteSites(PoissonMutations):
         return coalkit.MutatedGenealogies.of(events, rng, length)
 
     def samples_with_recombination(
-        self, graphs: Genealogies, rng: np.random.Generator, length: int | None
+        self,
+        graphs: Genealogies,
+        rng: np.random.Generator,
+        length: int | None,
+        scale: float | Floats = 1.0,
     ) -> Samples:
-        return coalkit.MutatedGenealogies.at_rate(graphs, 2 * self.event_rate(length), rng, length)
+        return coalkit.MutatedGenealogies.at_rate(
+            graphs, 2 * scale * self.event_rate(length), rng, length
+        )

@@ -1,7 +1,7 @@
 """The default simulator."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -34,23 +34,34 @@ class Coalescent(Simulator):
     def simulate_each(
         self, draws: ModelDraws, sample_size: int, rng: np.random.Generator
     ) -> Iterator[Samples]:
-        """Priors on theta and on the demography keep a batch whole. Any other prior splits it."""
+        """Priors on theta, rho and the demography keep a batch whole. Any other splits it."""
         model, varying, length = draws.first, draws.varying, draws.length
         of_size, of_mutation = _under("demography", varying), _under("mutation", varying)
         can_vary_size = model.genealogy.is_time_changed_kingman or not of_size
         # Such a history is fixed in substitutions, so it changes with theta.
         can_vary_size &= not model.demography.provides("with_mutation")
-        if not (0 < len(varying) == len(of_size) + len(of_mutation) and can_vary_size):
+        generator: Any = model.genealogy
+        of_law = _under("genealogy", varying) if generator.provides("sample_each") else {}
+        if not (
+            0 < len(varying) == len(of_size) + len(of_mutation) + len(of_law) and can_vary_size
+        ):
             yield from super().simulate_each(draws, sample_size, rng)
             return
-        batch = _under_each_history(model, of_size, sample_size, draws.count, rng)
-        if not of_mutation:
-            yield from mutated(batch, model, length, rng)
-        elif _only_rate_varies(model, of_mutation) and batch.intervals is None:
-            yield _at_each_theta(batch, model.mutation, of_mutation, length, rng)
+        if of_law:
+            batches = generator.sample_each(sample_size, model.demography, of_law, rng)
         else:
-            for genealogy, each in zip(batch, draws.models(), strict=True):
-                yield from mutated(Genealogies.of_one(genealogy), each, length, rng)
+            batches = [_under_each_history(model, of_size, sample_size, draws.count, rng)]
+        start, models = 0, iter(draws.models())
+        for batch in batches:
+            own = {name: values[start : start + len(batch)] for name, values in of_mutation.items()}
+            start += len(batch)
+            if not own:
+                yield from mutated(batch, model, length, rng)
+            elif _only_rate_varies(model, own, batch):
+                yield _at_each_theta(batch, model.mutation, own, length, rng)
+            else:
+                for genealogy in batch:
+                    yield from mutated(Genealogies.of_one(genealogy), next(models), length, rng)
 
 
 def mutated(
@@ -113,8 +124,9 @@ def _under_each_history(
     return attrs.evolve(batch, times=times.ravel())
 
 
-def _only_rate_varies(model: Model, draws: Mapping[str, Floats]) -> bool:
-    return len(draws) == 1 and draws.keys() <= _THETAS and model.mutation.provides("samples_given")
+def _only_rate_varies(model: Model, draws: Mapping[str, Floats], batch: Genealogies) -> bool:
+    method = "samples_given" if batch.intervals is None else "samples_with_recombination"
+    return len(draws) == 1 and draws.keys() <= _THETAS and model.mutation.provides(method)
 
 
 def _at_each_theta(
@@ -125,7 +137,10 @@ def _at_each_theta(
     rng: np.random.Generator,
 ) -> Samples:
     ((name, thetas),) = draws.items()
-    rates = attrs.evolve(mutation, **{name: 1.0}).event_rate(length) * thetas
+    unit = attrs.evolve(mutation, **{name: 1.0})
+    if batch.intervals is not None:
+        return cast(Samples, unit.samples_with_recombination(batch, rng, length, thetas))
+    rates = unit.event_rate(length) * thetas
     samples: Samples = mutation.samples_given(
         coalkit.MutationEvents.at_rate(batch, rates, rng), rng, length
     )
