@@ -5,6 +5,7 @@ proportion to its length, so the genealogies are thinned by their length before 
 """
 
 import argparse
+import itertools
 import sys
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ THETA = coalkit.Gamma(shape=4, mean=6)
 # A genealogy is longer than this about once in 1e8.
 _LONGEST = 45.0
 FALSE_ALARM = 0.001
+_ROUTES = ("rejection, frequency", "rejection, sites", "mcmc, sequences")
 
 
 class _Unscreened(MCMC):
@@ -80,7 +82,7 @@ def rank_of_truth(route: str, growth_rate: float, seed: int) -> float:
         mutation=InfiniteSites(theta=THETA),
         unique_event=event,
     )
-    engine: Any = Rejection(draws=400)
+    engine: Any = Rejection(draws=999)
     if route == "rejection, frequency":
         data = coalkit.SiteCounts(sample_size=SAMPLE_SIZE)
         model = attrs.evolve(
@@ -96,18 +98,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-sets", type=int, default=200)
     count, p_values = parser.parse_args().data_sets, []
-    print("| Route | Growth rate | 95% coverage | P of uniform ranks |\n| --- | --: | --: | --: |")
-    for route in ("rejection, frequency", "rejection, sites", "mcmc, sequences"):
-        for growth_rate in (0.0, 2.0):
-            first = len(p_values) * count
-            ranks = np.array([rank_of_truth(route, growth_rate, first + i) for i in range(count)])
-            p_values.append(scipy.stats.kstest(ranks, "uniform").pvalue)
-            coverage = (abs(ranks - 0.5) <= 0.475).mean()
-            print(
-                f"| {route} | {growth_rate:g} | {coverage:.1%} | {p_values[-1]:.2f} |", flush=True
-            )
+    print("| Route | Growth rate | 95% coverage | Its P | P of uniform ranks |")
+    print("| --- | --: | --: | --: | --: |")
+    for row, (route, growth_rate) in enumerate(itertools.product(_ROUTES, (0.0, 2.0))):
+        ranks = np.array([rank_of_truth(route, growth_rate, row * count + i) for i in range(count)])
+        num_covered = int((abs(ranks - 0.5) < 0.475).sum())
+        of_coverage = scipy.stats.binomtest(num_covered, count, 0.95).pvalue
+        of_ranks = scipy.stats.kstest(ranks, "uniform").pvalue
+        p_values += [of_coverage, of_ranks]
+        cells = f"{num_covered / count:.1%} | {of_coverage:.2f} | {of_ranks:.2f}"
+        print(f"| {route} | {growth_rate:g} | {cells} |", flush=True)
     if min(p_values) < FALSE_ALARM / len(p_values):
-        sys.exit("The ranks are not uniform.")
+        sys.exit("The intervals do not cover as they should.")
 
 
 if __name__ == "__main__":

@@ -159,11 +159,13 @@ class Rejection(InferenceEngine):
     def _sampler(self, model: Model, data: Alignment | SiteCounts) -> Sampler:
         mutation: Any = model.mutation
         if self.given == "haplotypes":
-            evidence = Evidence.of_gene_tree(mutation.gene_tree(data), data.length)
+            # As in the other engines for gene trees, θ is for the sites that the tree covers.
+            tree = mutation.gene_tree(data)
+            evidence, length = Evidence.of_gene_tree(tree), tree.length
         else:
-            evidence = Evidence.of(model, data)
+            evidence, length = Evidence.of(model, data), data.length
         return Sampler(
-            model=model, evidence=evidence, length=data.length, population=self.population or 0
+            model=model, evidence=evidence, length=length, population=self.population or 0
         )
 
     def _too_rare(self, sampler: Sampler, tally: Tally) -> Iterator[str]:

@@ -28,13 +28,8 @@ class Evidence:
     gene_tree: GeneTree | None = None
 
     @classmethod
-    def of_gene_tree(cls, tree: GeneTree, length: int | None) -> Self:
-        return cls(
-            sample_size=tree.sample_size,
-            sites=(tree.num_mutations,),
-            shares=(tree.length / length if tree.length and length else 1.0,),
-            gene_tree=tree,
-        )
+    def of_gene_tree(cls, tree: GeneTree) -> Self:
+        return cls(sample_size=tree.sample_size, sites=(tree.num_mutations,), gene_tree=tree)
 
     @classmethod
     def of(cls, model: Model, data: Alignment | SiteCounts) -> Self:
