@@ -1,4 +1,4 @@
-"""The joint-distribution check of `joint`, for data whose lineages all mutate at one rate."""
+"""The joint-distribution check, for data whose lineages all mutate at one rate."""
 
 import math
 
@@ -8,21 +8,19 @@ import numpy as np
 import coalkit
 from coalkit import kernels as k
 from coalkit.kernels import NONE, compiled, kernel
+from coalkit.testing.joint.forward import begin_replicate
+from coalkit.testing.joint.measures import (
+    FIRST_MUTATION_STATISTIC,
+    GENEALOGY_STATISTICS,
+    measure_genealogy,
+)
+from coalkit.testing.joint.scenarios import EVENT, MODEL
+from coalkit.testing.joint.scores import chain_for, scores_of
 from coalkit_plugins.mcmc import MCMC
 from coalkit_plugins.mcmc.data.gene_tree_evidence import GeneTreeEvidence, add_edge
 from coalkit_plugins.mcmc.data.repeat_evidence import RepeatEvidence
 from coalkit_plugins.mcmc.data.site_counts import CountEvidence
 from coalkit_plugins.mutation import InfiniteSites, Stepwise
-from joint import (
-    EVENT,
-    FIRST_MUTATION_STATISTIC,
-    GENEALOGY_STATISTICS,
-    MODEL,
-    begin_replicate,
-    chain_for,
-    measure_genealogy,
-    scores_of,
-)
 
 NUM_TIPS, NUM_ITERATIONS, MAX_SITES = 7, 3, 200
 THETA = coalkit.Uniform(lower=0.2, upper=8)

@@ -12,5 +12,6 @@ from .genealogies import check_generator as check_generator
 from .mutations import check_mutation_model as check_mutation_model
 from .mutations import check_site_rates as check_site_rates
 from .priors import check_prior as check_prior
+from .proposals import check_proposal as check_proposal
 from .samples import check_simulator as check_simulator
 from .samples import check_statistic as check_statistic

@@ -27,7 +27,7 @@ def check_simulator(
     model: Model,
     *,
     sample_size: int = 10,
-    length: int | None = 50,
+    length: int | None = 500,
     seed: int = 1,
 ) -> None:
     """Check that it gives as many samples as it is asked for, and the same ones for a seed."""
@@ -59,7 +59,7 @@ def check_statistic(
     *,
     simulator: Simulator | None = None,
     sample_size: int = 10,
-    length: int | None = 50,
+    length: int | None = 500,
     seed: int = 1,
 ) -> None:
     """Check that it gives each sample of a simulated batch the value that it gives it as data."""

@@ -14,8 +14,10 @@ import pytest
 import coalkit
 import joint_loci
 from coalkit import kernels as k
+from coalkit.testing.joint.scenarios import EVENT, MODEL, REALISTIC, TINY
+from coalkit.testing.joint.scores import z_scores
 from coalkit_plugins.mcmc import MCMC
-from joint import CYCLE_CLASSES, EVENT, GTR_INVARIANT, MODEL, REALISTIC, TINY, z_scores
+from joint import CYCLE_CLASSES, GTR_INVARIANT
 
 NUM_REPLICATES = int(os.environ.get("COALKIT_REPLICATES", "200000"))
 LIMIT = 4.75
@@ -50,7 +52,7 @@ def default_mix(model, has_event=False):
 
 @pytest.mark.parametrize("name", PROPOSALS)
 def test_each_proposal_is_exact(name):
-    assert largest_z([PROPOSALS[name]]) < LIMIT
+    coalkit.testing.check(PROPOSALS[name], replicates=NUM_REPLICATES)
 
 
 def test_all_proposals_are_exact_together():
@@ -106,7 +108,8 @@ class RedrawWithoutHiddenMutations(coalkit.Proposal):
 
 @pytest.mark.parametrize("fault", [RootStretchWithoutJacobian, RedrawWithoutHiddenMutations])
 def test_a_planted_fault_is_caught(fault):
-    assert largest_z([fault()]) > 2 * LIMIT
+    with pytest.raises(coalkit.testing.ConformanceError, match="changes the mean of"):
+        coalkit.testing.check(fault(), replicates=NUM_REPLICATES)
 
 
 @attrs.frozen(kw_only=True)

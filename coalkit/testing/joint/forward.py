@@ -1,0 +1,127 @@
+"""Fill a chain's state with an exact draw of everything, the data included."""
+
+import math
+
+import numpy as np
+
+from coalkit import kernels as k
+from coalkit.kernels import NONE, ChainState, kernel
+from coalkit.testing.joint.scenarios import GROWTH, THETA, Drawn
+from coalkit.typing import Floats, Integers
+
+PURINE, PYRIMIDINE = 5, 6
+
+
+@kernel
+def draw_base(state: ChainState, weights: Floats, total: float) -> int:
+    threshold = state.rng.random() * total
+    for base in range(len(weights)):
+        threshold -= max(weights[base], 0.0)
+        if threshold < 0:
+            break
+    return base
+
+
+@kernel
+def draw_genealogy(state: ChainState, growth: float, clock_rate: float) -> None:
+    lineages, intensity = np.arange(state.num_tips), 0.0
+    for count in range(state.num_tips, 1, -1):
+        node = 2 * state.num_tips - count
+        intensity += state.rng.standard_exponential() / (count * (count - 1) / 2)
+        state.height[node] = clock_rate * math.log1p(growth * intensity) / growth
+        for side in range(2):
+            place = int(state.rng.random() * (count - side))
+            state.children[node, side], state.parent[lineages[place]] = lineages[place], node
+            lineages[place] = lineages[count - side - 1]
+        lineages[count - 2] = node
+    state.root, state.parent[node] = node, NONE
+
+
+@kernel
+def draw_event(state: ChainState) -> bool:
+    """Scatter the event's mutations, and return whether there was exactly one."""
+    count, stem, rate = 0, NONE, state.parameters[state.num_parameters - 1] / 2
+    for node in range(state.root):
+        time = (state.height[state.parent[node]] - state.height[node]) / state.clock_rate
+        while (time := time - state.rng.standard_exponential() / rate) > 0:
+            count, stem = count + 1, node
+    if count == 1:
+        state.num_carriers = 0
+        for tip in range(state.num_tips):
+            node = tip
+            while node < stem:
+                node = state.parent[node]
+            state.is_carrier[tip] = node == stem
+            state.num_carriers += node == stem
+        state.carrier_node = stem
+    return count == 1
+
+
+@kernel
+def begin_replicate(state: ChainState, parameters: Floats) -> bool:
+    """Set the parameters, a genealogy and any event. Return False to drop the replicate."""
+    k.clear_mutations(state)
+    for index in range(state.num_parameters):
+        state.parameters[index] = parameters[index]
+    k.publish_parameters(state)
+    draw_genealogy(state, parameters[GROWTH], parameters[THETA] / 2)
+    k.heights_changed(state)
+    state.is_mapped, state.likelihood_is_fresh, state.rates_are_fresh = True, False, False
+    return state.num_carriers == 0 or draw_event(state)
+
+
+@kernel
+def draw_site(state: ChainState, site: int, drawn: Drawn, replicate: int) -> Integers:
+    """Evolve one site down the genealogy by Gillespie's method, and return each node's base."""
+    bases = np.empty(state.num_nodes, np.int64)
+    rates, category_rates = drawn.rates[replicate], drawn.category_rates[replicate]
+    state.category[site] = draw_base(state, drawn.category_weights[replicate], 1.0)
+    state.root_state[site] = bases[state.root] = draw_base(state, drawn.frequencies[replicate], 1.0)
+    for node in range(state.root - 1, -1, -1):
+        base, position = bases[state.parent[node]], 1.0
+        length = (state.height[state.parent[node]] - state.height[node]) * category_rates[
+            state.category[site]
+        ]
+        while True:
+            position -= state.rng.standard_exponential() / (-rates[base, base] * length)
+            if position < 0:
+                break
+            new = draw_base(state, rates[base], -rates[base, base])
+            k.add_mutation(state, node, site, base, new, position)
+            base = new
+        bases[node] = base
+    return bases
+
+
+@kernel
+def observe(state: ChainState, site: int, bases: Integers, blurred_share: float) -> None:
+    """Record a listed site. Half of the tips now and then show a missing or ambiguous base."""
+    for tip in range(state.num_tips):
+        code, luck = bases[tip], state.rng.random()
+        if tip % 2 and luck < blurred_share:
+            is_missing = luck < blurred_share / 2 or state.num_states != 4
+            code = state.num_states if is_missing else PURINE if code % 2 == 0 else PYRIMIDINE
+            state.is_ambiguous[tip] = True
+        state.codes[tip, state.pattern[site]] = code
+
+
+@kernel
+def simulate(state: ChainState, drawn: Drawn, replicate: int, blurred_share: float) -> bool:
+    """Fill the state, and return whether site 0, which is unlisted, came out invariant."""
+    if not begin_replicate(state, drawn.parameters[replicate]):
+        return False
+    for node in range(state.num_nodes):
+        state.is_ambiguous[node] = False
+    for site in range(state.num_sites):
+        bases = draw_site(state, site, drawn, replicate)
+        if site > 0:
+            observe(state, site, bases, blurred_share)
+            continue
+        state.pattern[0] = bases[0]
+        for tip in range(state.num_tips):
+            if bases[tip] != bases[0]:
+                return False
+    k.index_patterns(state)
+    k.load_substitution_model(state)
+    k.recount_root_rate(state)
+    return True

@@ -1,0 +1,96 @@
+"""The statistics of a state that a proposal must not change on average."""
+
+import math
+
+from coalkit import kernels as k
+from coalkit.kernels import NONE, ChainState, kernel
+from coalkit.typing import Floats
+
+GENEALOGY_STATISTICS = (
+    *("log_tmrca", "log_length", "log_first_time", "cherries", "first_tips_are_sisters"),
+    *("log_stem", "carrier_tmrca"),
+)
+STATISTICS = (
+    *GENEALOGY_STATISTICS,
+    *("mutations", "on_tips", "by_the_root", "recurrent", "hidden", "transitions"),
+    *("log_mutated_lengths", "positions", "excess_rate", "root_rate", "category", "unlisted_is_A"),
+    *("position_by_rate_change", "log_likelihood"),
+)
+FIRST_MUTATION_STATISTIC = len(GENEALOGY_STATISTICS)
+
+
+@kernel
+def measure_genealogy(state: ChainState, row: Floats) -> None:
+    length, first = 0.0, math.inf
+    for node in range(state.num_nodes):
+        if node != state.root:
+            length += state.height[state.parent[node]] - state.height[node]
+        if node >= state.num_tips:
+            first = min(first, state.height[node])
+            row[3] += max(state.children[node, 0], state.children[node, 1]) < state.num_tips
+    row[0], row[1] = math.log(state.height[state.root] / state.clock_rate), math.log(length)
+    row[2], row[4] = math.log(first / state.clock_rate), state.parent[0] == state.parent[1]
+    if state.num_carriers:
+        top = state.carrier_node
+        k.find_carriers(state)
+        if state.carrier_node != top:
+            raise AssertionError("the carriers are not the clade that the state says")
+        row[5] = math.log((state.height[state.parent[top]] - state.height[top]) / state.clock_rate)
+        row[6] = state.height[top] / state.clock_rate
+
+
+@kernel
+def measure_mutations(state: ChainState, row: Floats) -> None:
+    k.measure_subtrees(state)
+    for node in range(state.num_nodes):
+        mutation = state.first_mutation[node]
+        while mutation != NONE:
+            site, position = state.mutation_site[mutation], state.position[mutation]
+            length = state.height[state.parent[node]] - state.height[node]
+            old, new = state.old_state[mutation], state.new_state[mutation]
+            change = state.category_rate[state.category[site]] * (
+                state.leaving_rate[new] - state.leaving_rate[old]
+            )
+            row[0] += 1
+            row[1] += node < state.num_tips
+            row[2] += state.parent[node] == state.root
+            row[3] += state.site_count[site] > 1
+            row[4] += k.count_on_branch(state, node, site) > 1
+            row[5] += (new - old) % 2 == 0
+            row[6] += math.log(length)
+            row[7] += position
+            row[8] += change * (state.subtree_length[node] - (1 - position) * length)
+            row[12] += change * (position - 0.5) * length
+            mutation = state.next_mutation[mutation]
+    for site in range(state.num_sites):
+        row[9] += state.leaving_rate[state.root_state[site]]
+        row[10] += state.category[site]
+    row[11] = state.pattern[0] == 0
+
+
+@kernel
+def check_paths(state: ChainState) -> None:
+    """Raise unless every site's mutations form paths from the root's base to what the tips show."""
+    for site in range(state.num_sites):
+        for node in range(state.num_nodes):
+            base, position, mutation = (
+                k.state_at(state, node, site),
+                0.0,
+                state.first_mutation[node],
+            )
+            if (
+                node < state.num_tips
+                and not state.allowed[state.codes[node, state.pattern[site]], base]
+            ):
+                raise AssertionError("a tip contradicts the data")
+            while mutation != NONE:
+                if state.mutation_site[mutation] == site:
+                    if (
+                        state.new_state[mutation] != base
+                        or not position < state.position[mutation] < 1
+                    ):
+                        raise AssertionError("a path is broken or out of order")
+                    base, position = state.old_state[mutation], state.position[mutation]
+                mutation = state.next_mutation[mutation]
+            if node != state.root and base != k.state_at(state, state.parent[node], site):
+                raise AssertionError("a path does not start from its parent")
