@@ -15,18 +15,17 @@ import numpy as np
 from benchmarks.tables import markdown, number
 from coalkit import Demography, GenealogyGenerator, Uniform
 from coalkit_plugins import genealogy as g
-from coalkit_plugins.demography import Constant, ExponentialGrowth
+from coalkit_plugins.demography import Constant, Expansion, ExponentialGrowth
 
-_SECONDS = 0.3
+_SECONDS = 0.2
 _TIPS_PER_BATCH = 100_000
 _Row = tuple[str, int, GenealogyGenerator, Demography, dict[str, Any] | None]
 
 
 def rate(draw: Callable[[int], object], batch: int) -> float:
-    """Return the best of three timings, after a call that may compile."""
-    draw(1)
+    """Return the better of two timings. The first may include compiling."""
     rates = []
-    for _ in range(3):
+    for _ in range(2):
         start, count = time.process_time(), 0
         while (seconds := time.process_time() - start) < _SECONDS:
             draw(batch)
@@ -48,15 +47,18 @@ def peer(model: Any, size: float = 1, growth_rate: float = 0, ploidy: int = 1) -
 
 def rows() -> Iterator[_Row]:
     flat, growth = Constant(), ExponentialGrowth(growth_rate=10)
+    expansion = Expansion(ancestral_size=0.2, onset=0.2)
     beta, dirac = msprime.BetaCoalescent(alpha=1.5), msprime.DiracCoalescent(psi=0.1, c=100)
     for n in (10, 100, 10_000):
         yield "beta", n, g.BetaCoalescent(alpha=1.5), flat, peer(beta)
         yield "dirac", n, g.DiracCoalescent(fraction=0.1, kingman_mass=0.5), flat, peer(dirac)
-        size = 10 * n
+        # msprime's cost grows as the square of N.
+        size = min(10 * n, 20_000)
         model = g.WrightFisher(population_size=size)
         yield f"wright_fisher, N = {size:,}", n, model, flat, peer("dtwf", size / 2, 0, 2)
-        options = peer("dtwf", size / 2, 10 / size, 2)
-        yield f"wright_fisher, N = {size:,}, growth", n, model, growth, options
+        options = peer("dtwf", size / 2, np.log(5) / (0.2 * size), 2)
+        options["demography"].add_population_parameters_change(0.2 * size, growth_rate=0)
+        yield f"wright_fisher, N = {size:,}, expansion", n, model, expansion, options
     # At this size msprime's pairs merge at rate 1.
     options = peer(beta, 0.394, 10)
     yield "beta, growth", 100, g.BetaCoalescent(alpha=1.5, size_exponent=0.5), growth, options
@@ -88,7 +90,8 @@ def main(word: str = "") -> None:
         cells = [*map(number, ours), "", "", ""]
         if options:
             draw = functools.partial(draw_with_msprime, n, options)
-            theirs = [rate(draw, max(5_000 // n, 1)), rate(draw, 1)]
+            single = rate(draw, 1)
+            theirs = [rate(draw, 5_000 // n) if n < 5_000 else single, single]
             cells[2:] = map(number, (theirs[0], ours[0] / theirs[0], ours[1] / theirs[1]))
         table[f"{name}, n = {n:,}"] = cells
     header = ["per CPU second", "coalkit", "one a call", "msprime", "ratio", "ratio, one a call"]

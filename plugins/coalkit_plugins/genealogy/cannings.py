@@ -4,6 +4,8 @@ Where a merger is unlikely, the loop jumps to a generation in which some pair pr
 siblings, and keeps it with chance 1 / (pairs of siblings). So idle generations cost nothing.
 """
 
+import functools
+
 import attrs
 import numpy as np
 
@@ -55,7 +57,11 @@ class Cannings(GenealogyGenerator):
     @property
     def pair_probability(self) -> float:
         """c_N, which is also the length of a generation."""
-        return float(reproduction_of(self.offspring, self.population_size).pair_chance)
+        return float(self._table.pair_chance)
+
+    @functools.cached_property
+    def _table(self) -> Reproduction:
+        return reproduction_of(self.offspring, self.population_size)
 
     def refusal(self, sample_size: int, demography: Demography) -> str | None:
         try:
@@ -68,7 +74,7 @@ class Cannings(GenealogyGenerator):
         self, sample_size: int, demography: Demography, count: int, rng: np.random.Generator
     ) -> Genealogies:
         require(self._misfit(sample_size, demography))
-        table = reproduction_of(self.offspring, self.population_size)
+        table = self._table
         seating = Seating.empty(table.family_sizes[:, None], 0 * table.family_sizes, sample_size)
         return _sample((table, seating), sample_size, count, rng)
 
