@@ -40,6 +40,7 @@ def test_one_history_in_several_tables(tmp_path, text):
         ("time,relative_size\n0,1\n2,1\n1,3\n", "csv:4: the times must rise"),
         ("time,relative_size\n0,1\n2,0\n", "csv:3: the size must be above 0"),
         ("time,relative_size\n0,1\n2,NA\n", "csv:3: relative_size is 'NA'"),
+        ("time,relative_size\n0,1\n#REF!,2\n3,4\n", "csv:3: this row starts with a spread"),
         ("generations\tgene_copies\n0\t900\n5\t1,500\n", "csv:3: gene_copies is '1,500'"),
     ],
 )
@@ -97,6 +98,11 @@ def test_a_linear_change_and_a_constant_size(tmp_path):
         ),
         (SPLIT + "defaults: {epoch: {selfing_rate: 0.5}}", "B", "selfing"),
         (SPLIT, None, "Use one of: A, B"),
+        (
+            "a0: &0 [1]" + "".join(f"\na{i + 1}: &{i + 1} [*{i}, *{i}]" for i in range(60)),
+            "B",
+            "alias",
+        ),
         ("demes: 3", "B", "not a valid demes file"),
     ],
 )

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+import yaml
 
 from coalkit import Citation, DataFile, Demography, SpecError, setting
 from coalkit_plugins.demography.from_file import FromFile, history_through
@@ -54,6 +55,8 @@ class Deme(FromFile):
         if len(content) > _MAX_CHARACTERS:
             raise file.error(f"a demes file may hold {_MAX_CHARACTERS:,} bytes. Check the path.")
         try:
+            if _num_values(yaml.compose(content, yaml.BaseLoader), {}) > _MAX_CHARACTERS:
+                raise ValueError("its aliases expand to too many values")
             return demes.loads(content.decode("utf-8-sig")).in_generations()
         except Exception as error:  # demes has no one class for a file that it cannot read.
             problem = " ".join(str(error).split())[:300]
@@ -68,6 +71,14 @@ class Deme(FromFile):
             return graph[self.deme]
         names = ", ".join(each.name for each in graph.demes)
         raise SpecError(f"name the sampled deme. Use one of: {names}.", "deme")
+
+
+def _num_values(node: Any, known: dict[int, int]) -> int:
+    """Count the values under a YAML node, as if its aliases were expanded."""
+    if id(node) not in known:
+        inner = node if isinstance(node, tuple) else node.value
+        known[id(node)] = 1 if isinstance(inner, str) else sum(_num_values(x, known) for x in inner)
+    return known[id(node)]
 
 
 def _points(graph: Any, deme: Any) -> Iterator[tuple[float, float]]:
