@@ -11,6 +11,8 @@ from .calls import log_prior as log_prior
 from .calls import map_mutations as map_mutations
 from .calls import publish_parameters as publish_parameters
 from .chain import Chain as Chain
+from .chain import Snapshot as Snapshot
+from .chain import columns_of as columns_of
 from .choices import choose as choose
 from .coalescent import log_kingman_density as log_kingman_density
 from .coalescent import update_intensities as update_intensities

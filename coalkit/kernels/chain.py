@@ -1,5 +1,6 @@
 """One Markov chain, as Python drives it."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from coalkit.kernels.binding import Binding
 from coalkit.kernels.calls import SUBSTITUTION, load_substitution_model, publish_parameters
 from coalkit.kernels.compiler.jit import compiled
 from coalkit.kernels.compiler.pointers import CallbackError
+from coalkit.kernels.compiler.records import Record
 from coalkit.kernels.evidence import Evidence, Sequences
 from coalkit.kernels.loop import COLUMNS, Stretch, fill_draws
 from coalkit.kernels.patterns import Patterns
@@ -23,7 +25,19 @@ from coalkit.model import Model
 from coalkit.typing import Floats, Integers
 
 Outcome = TypeVar("Outcome")
+Snapshot = dict[str, Any]
 MAX_MUTATIONS = 20_000_000
+# Checkpoints hold these fields of the state by name, so they must keep their names and meanings.
+_ESSENTIALS = (
+    "root",
+    "parent",
+    "children",
+    "height",
+    "order",
+    "parameters",
+    "step_size",
+    "walk_shape",
+)
 
 
 @compiled
@@ -31,6 +45,11 @@ def _prepare(state: ChainState) -> None:
     publish_parameters(state)
     load_substitution_model(state)
     find_carriers(state)
+
+
+def columns_of(model: Model) -> tuple[str, ...]:
+    """Return the names of the columns of a chain's draws."""
+    return (*(name for each in model.unknowns for name in each.element_names), *COLUMNS)
 
 
 class Chain:
@@ -75,8 +94,7 @@ class Chain:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The names of the columns of the draws."""
-        return (*(name for each in self._binding.unknowns for name in each.element_names), *COLUMNS)
+        return columns_of(self._binding.model)
 
     def advance(
         self,
@@ -103,23 +121,47 @@ class Chain:
         If an array fills up, the call starts again from the same state and random numbers with
         more room, so the outcome does not depend on how much room there was.
         """
-        records, bits = [self.state, *self._binding.workspaces], self.state.rng.bit_generator
         while True:
-            snapshots, random_state = [record.snapshot() for record in records], bits.state
+            snapshot = self.snapshot()
             try:
                 return _raising_causes(function, self.state, *arguments)
             except OutOfRoomError as error:
                 (size,) = error.args
-            present = max(record.sizes.get(size, 0) for record in records)
+            present = max(record.sizes.get(size, 0) for record in self._records)
             if present >= MAX_MUTATIONS:
-                problem = (
-                    f"the chain reached {MAX_MUTATIONS:,} mutations, so the data do not bound "
-                )
-                raise SpecError(f"{problem}theta. Lower the upper limit of its prior.", "mutation")
-            bits.state, larger = random_state, {size: min(4 * present, MAX_MUTATIONS)}
-            for record, snapshot in zip(records, snapshots, strict=True):
-                record.restore(snapshot)
-                record.resize(larger)
+                problem = f"the chain reached {MAX_MUTATIONS:,} mutations, so the data do not bound"
+                raise SpecError(f"{problem} theta. Lower the upper limit of its prior.", "mutation")
+            self.restore(snapshot)
+            for record in self._records:
+                record.resize({size: min(4 * present, MAX_MUTATIONS)})
+
+    def snapshot(self) -> Snapshot:
+        """Return all that changes as the chain runs, in plain numbers and arrays."""
+        records = [record.snapshot() for record in self._records]
+        return {"rng": self.state.rng.bit_generator.state, "records": records}
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go on exactly as the chain of the snapshot would have, which had this model and data.
+
+        If another version of coalkit laid its records out differently, take only the essentials.
+        """
+        self.state.rng.bit_generator.state, saved = snapshot["rng"], snapshot["records"]
+        if [list(each) for each in saved] == self._layout:
+            for record, values in zip(self._records, saved, strict=True):
+                record.restore(values)
+            return
+        self.state.restore({name: saved[0][name] for name in _ESSENTIALS})
+        self.state.restore({name: False for name in self._layout[0] if name.endswith("_fresh")})
+        self.state.is_mapped = False
+        self.call(_prepare)
+
+    @property
+    def _records(self) -> list[Record]:
+        return [self.state, *self._binding.workspaces]
+
+    @functools.cached_property
+    def _layout(self) -> list[list[str]]:
+        return [list(record.snapshot()) for record in self._records]
 
     def _set_genealogy(self, genealogy: Genealogy) -> None:
         state = self.state

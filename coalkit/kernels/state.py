@@ -170,7 +170,7 @@ class ChainState(Record):
     prior_is_fresh = Scalar(bool)
 
     # How the model's methods are called: see `calls`.
-    functions = array(int, "num_functions", 3)
+    functions = array(int, "num_functions", 3, saved=False)
     fields = array(float, "num_fields")
     field_index = array(int, "num_parameters")
     #: Where in `fields` a demography that follows the clock rate holds it, and in what units.

@@ -368,3 +368,15 @@ def test_a_component_brings_a_move_and_the_walks_leave_its_parameter_alone(sampl
     assert len(set(draws[:, 1])) > 10
     with pytest.raises(coalkit.SpecError, match=r"needs a prior on demography\.growth_rate"):
         MCMC(extra_proposals=(own,)).run(coalkit.Model(), sample)
+
+
+def test_a_snapshot_of_another_version_still_gives_its_genealogy_and_parameters():
+    model = coalkit.Model(mutation=HKY(theta_per_site=coalkit.Gamma(shape=5, mean=0.5)))
+    moved, other = (three_tip_chain(model, for_sequences()) for _ in range(2))
+    last = moved.advance(30).draws[-1]
+    snapshot = moved.snapshot()
+    del snapshot["records"][0]["first_mutation"]
+    other.restore(snapshot)
+    same = [name not in ("num_mutations", "expected_mutations") for name in other.columns]
+    np.testing.assert_allclose(other.advance(1, thinning=0).draws[0, same], last[same])
+    assert np.isfinite(other.advance(30).draws).all()

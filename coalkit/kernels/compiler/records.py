@@ -72,7 +72,7 @@ class Record:
             name: each for cls in type(self).__mro__[::-1] for name, each in vars(cls).items()
         }
         self._arrays = {name: each for name, each in members.items() if isinstance(each, _Array)}
-        slots = _slots(members)
+        self._slots = slots = _slots(members)
         self.sizes = {name: sizes[name] for name, slot in slots.items() if slot.role == "size"}
         formats = [slot.dtype if slot.role == "scalar" else "int64" for slot in slots.values()]
         layout: Any = {
@@ -114,18 +114,28 @@ class Record:
             function = getattr(interface, draw)
             self.header[f"{name}.{draw}"] = ctypes.cast(function, ctypes.c_void_p).value
 
-    def snapshot(self) -> list[np.ndarray]:
-        """Return a copy of the numbers and of the saved arrays."""
-        return [each.copy() for each in self._saved()]
+    def snapshot(self) -> dict[str, Any]:
+        """Return a copy of the numbers, the sizes and the saved arrays, by name."""
+        (values,), slots = self.header.tolist(), self._slots.items()
+        numbers = zip(slots, values, strict=True)
+        found = {name: value for (name, slot), value in numbers if slot.role in ("scalar", "size")}
+        saved = (name for name, each in self._arrays.items() if each.saved)
+        return found | {name: vars(self)[name].copy() for name in saved}
 
-    def restore(self, snapshot: list[np.ndarray]) -> None:
-        """Go back to a snapshot that was taken at the present sizes."""
-        for target, source in zip(self._saved(), snapshot, strict=True):
-            target[...] = source
-
-    def _saved(self) -> list[np.ndarray]:
-        arrays = (vars(self)[name] for name, each in self._arrays.items() if each.saved)
-        return [self.header.view(np.int64), *arrays]
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        """Take on whatever a snapshot holds, with more room if that needs it."""
+        larger = {
+            name: snapshot[name]
+            for name, size in self.sizes.items()
+            if snapshot.get(name, 0) > size
+        }
+        if larger:
+            self.resize(larger)
+        for name, value in snapshot.items():
+            if name in self._arrays:
+                vars(self)[name][tuple(map(slice, value.shape))] = value
+            elif name not in self.sizes:
+                self.header[name] = value
 
 
 def _aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

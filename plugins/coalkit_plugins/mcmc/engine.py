@@ -21,13 +21,13 @@ from coalkit import (
     installed,
     setting,
 )
-from coalkit.kernels import ANCESTRY, Chain, group_of
-from coalkit_plugins.mcmc.data.carriers import with_clade
+from coalkit.kernels import ANCESTRY, group_of
 from coalkit_plugins.mcmc.data.choice import problem_of
 from coalkit_plugins.mcmc.data.problem import Problem, Refusal
 from coalkit_plugins.mcmc.mix import default_proposals, lacks
 from coalkit_plugins.mcmc.quantities import Quantities
 from coalkit_plugins.mcmc.rounds import MAX_AGE_ESS, Rounds, Sampled
+from coalkit_plugins.mcmc.runner import Runner
 from coalkit_plugins.mcmc.single_origin import likeliest_event_rate, with_single_origin
 from coalkit_plugins.mcmc.theta_curve import with_theta_curve
 from coalkit_plugins.mcmc.trace import Trace, kept_ages
@@ -46,10 +46,15 @@ class MCMC(InferenceEngine):
 
     chains: int = setting(lower=2, upper=256, default=4, help="Chains, each from its own start.")
     target_ess: int = setting(
-        lower=1, upper=10_000_000, default=400, help="The effective sample size to reach."
+        lower=1,
+        upper=10_000_000,
+        default=400,
+        on_resume="raise",
+        help="The effective sample size to reach.",
     )
     max_draws: int | None = setting(
         lower=4,
+        on_resume="raise",
         default=None,
         help="The most draws that a chain keeps. By default 50 × target_ess / chains, and at "
         "least 10,000.",
@@ -101,11 +106,48 @@ class MCMC(InferenceEngine):
         )
 
     def infer(self, model: Model, data: Any, execution: Execution) -> Result:
-        problem = self._problem(model, data)
-        rounds = self._rounds(problem, execution)
-        quantities, num_warm_up = rounds.quantities, rounds.warm_up(self.max_warm_up)
-        max_genealogies = (self.max_genealogies or 0) * problem.shows_genealogies
-        sampled = rounds.sample(self.target_ess, self.max_draws or 0, max_genealogies)
+        rounds = self._rounds(self._problem(model, data), execution)
+        if (sampled := rounds.sample()) is None:
+            raise KeyboardInterrupt
+        result = self._result(sampled, rounds.quantities, execution.checkpoints.is_stopping)
+        event = model.unique_event
+        if event and event.rate != 0 and not execution.checkpoints.is_stopping:
+            rest = attrs.evolve(model, unique_event=None), event.split(data)[1]
+            if without_event := self._briefly(*rest, execution.part(0)):
+                rate = likeliest_event_rate(model, sampled.draws)
+                return with_single_origin(result, rate, without_event)
+        return result
+
+    def _problem(self, model: Model, data: Any) -> Problem:
+        return problem_of(model, data, counts_only=self.given == "segregating_sites")
+
+    def _rounds(self, problem: Problem, execution: Execution) -> Rounds:
+        execution.progress.update("Starting the chains")
+        proposals = (*(self.proposals or ()), *self.extra_proposals)
+        has_mutations = any(each.provides("sweep") for each in proposals)
+        return Rounds(
+            runner=Runner.of(problem, proposals, self.chains, execution),
+            quantities=Quantities(
+                problem=problem,
+                has_mutations=has_mutations,
+                execution=execution,
+                stream=self.chains,
+            ),
+            execution=execution,
+            target_ess=self.target_ess,
+            max_draws=self.max_draws or 0,
+            max_warm_up=self.max_warm_up,
+            max_genealogies=(self.max_genealogies or 0) * problem.shows_genealogies,
+        )
+
+    def _briefly(self, model: Model, data: Any, execution: Execution) -> Sampled | None:
+        """Sample another model with its own default moves, for a summary that needs few draws."""
+        target_ess = min(self.target_ess, MAX_AGE_ESS)
+        engine = attrs.evolve(self, target_ess=target_ess, proposals=None, extra_proposals=())
+        return engine.completed(model, data)._rounds(self._problem(model, data), execution).sample()
+
+    def _result(self, sampled: Sampled, quantities: Quantities, is_stopped: bool) -> Result:
+        problem = quantities.problem
         failures = [
             f"{name} has not converged: {shortfall}."
             for name, shortfall in sampled.shortfalls(self.target_ess).items()
@@ -114,80 +156,26 @@ class MCMC(InferenceEngine):
         result = Result(
             draws=sampled.draws,
             estimates=sampled.estimates | sampled.ages,
-            genealogies=_genealogy_draws(sampled.traces, problem.names)
-            if max_genealogies
-            else None,
+            genealogies=_genealogy_draws(sampled.traces, problem.names),
             converged=not failures,
-            verdict=self._verdict(sampled, num_warm_up, not failures),
+            verdict=self._verdict(sampled, not failures, is_stopped),
             warnings=(*problem.warnings, *failures, *conflicts),
             notes=problem.notes,
             thinning=sampled.traces[0].thinning,
         )
         ages, dated_draws = kept_ages(sampled.traces)
         result = with_theta_curve(result, quantities, sampled.table())
-        result = problem.completed(result, ages, quantities.time(dated_draws, "tmrca"))
-        if model.unique_event and model.unique_event.rate != 0:
-            rate = likeliest_event_rate(problem.model, sampled.draws)
-            return with_single_origin(
-                result, rate, self._lengths_without_event(model, data, execution)
-            )
-        return result
+        return problem.completed(result, ages, quantities.time(dated_draws, "tmrca"))
 
-    def _problem(self, model: Model, data: Any) -> Problem:
-        return problem_of(model, data, counts_only=self.given == "segregating_sites")
-
-    def _rounds(self, problem: Problem, execution: Execution) -> Rounds:
-        execution.progress.update("Starting the chains")
-        # Plain moves go first, so that the mutations are drawn afresh at most once an iteration.
-        proposals = sorted(
-            (*(self.proposals or ()), *self.extra_proposals),
-            key=lambda each: each.provides("sweep"),
-        )
-        evidence, draw_start = problem.prepare()
-        chains = []
-        for number in range(self.chains):
-            rng = execution.rng(number)
-            start, genealogy = draw_start(rng)
-            if len(problem.carriers):
-                genealogy = with_clade(genealogy, problem.carriers)
-            chains.append(
-                Chain(
-                    model=problem.model,
-                    start=start,
-                    genealogy=genealogy,
-                    patterns=evidence,
-                    proposals=proposals,
-                    rng=rng,
-                    carriers=problem.carriers,
-                )
-            )
-        quantities = Quantities(
-            problem=problem,
-            columns=chains[0].columns,
-            has_mutations=chains[0].state.has_sweeps,
-            execution=execution,
-            stream=self.chains,
-        )
-        return Rounds(chains=chains, quantities=quantities, execution=execution)
-
-    def _lengths_without_event(self, model: Model, data: Any, execution: Execution) -> Sampled:
-        """Run again, briefly, on the data as they would be had nobody looked for the event."""
-        event: Any = model.unique_event
-        model, data = attrs.evolve(model, unique_event=None), event.split(data)[1]
-        target_ess = min(self.target_ess, MAX_AGE_ESS)
-        engine = MCMC(chains=self.chains, target_ess=target_ess, given=self.given)
-        engine = engine.completed(model, data)
-        rounds = engine._rounds(engine._problem(model, data), execution.part(0))
-        rounds.warm_up(self.max_warm_up)
-        return rounds.sample(target_ess, self.max_draws or 0, 0)
-
-    def _verdict(self, sampled: Sampled, num_warm_up: int, has_converged: bool) -> str:
+    def _verdict(self, sampled: Sampled, has_converged: bool, is_stopped: bool) -> str:
         trace = sampled.traces[0]
         spacing = f", {trace.thinning} iterations apart," if trace.thinning > 1 else ""
         run = (
             f"{self.chains} chains kept {trace.num_draws:,} draws each{spacing} after "
-            f"{num_warm_up:,} iterations of warm-up."
+            f"{sampled.num_warm_up:,} iterations of warm-up."
         )
+        if is_stopped:
+            return run
         if not has_converged:
             return f"{run} They reached their limit first: raise engine.max_draws and run again."
         is_capped = sampled.ages and self.target_ess > MAX_AGE_ESS
@@ -214,10 +202,12 @@ def _prior_conflicts(model: Model, estimates: Mapping[str, Estimate]) -> Iterato
                 )
 
 
-def _genealogy_draws(traces: Sequence[Trace], names: tuple[str, ...]) -> GenealogyDraws:
+def _genealogy_draws(traces: Sequence[Trace], names: tuple[str, ...]) -> GenealogyDraws | None:
     parents, times, draws = map(
         np.concatenate, zip(*(trace.genealogies() for trace in traces), strict=True)
     )
+    if not len(draws):
+        return None
     return GenealogyDraws(
         names=names,
         genealogies=Genealogies.from_parents(len(names), parents, times),

@@ -1,13 +1,13 @@
 """From a chain's columns to the quantities that a result names."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import attrs
 import numpy as np
 
 from coalkit import Estimate, Execution, Floats, Integers
-from coalkit.kernels import THETA, group_of
+from coalkit.kernels import THETA, columns_of, group_of
 from coalkit_plugins.mcmc.data.problem import Problem
 
 Draws = dict[str, Floats | Integers]
@@ -18,11 +18,14 @@ class Quantities:
     """Each method takes a `table`, which is an array of chains, draws and columns."""
 
     problem: Problem
-    columns: Sequence[str]
     has_mutations: bool
     execution: Execution
     #: The stream of random numbers for the priors of the units.
     stream: int
+
+    @functools.cached_property
+    def columns(self) -> tuple[str, ...]:
+        return columns_of(self.problem.model)
 
     def column(self, table: Floats, name: str) -> Floats:
         return np.ascontiguousarray(table[..., self.columns.index(name)])

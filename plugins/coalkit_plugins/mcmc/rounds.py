@@ -1,20 +1,20 @@
 """Run chains in rounds: warm up until they meet, then sample until they have converged.
 
 Every decision is taken from the draws when all chains have ended a round, never from the clock,
-so a seed gives the same result on any number of workers.
+so a seed gives the same result on any workers, and after any interruption.
 """
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
 
 from coalkit import Estimate, Execution, Floats, SpecError, estimate_all
-from coalkit.kernels import Chain
 from coalkit_plugins.mcmc.quantities import Draws, Quantities
-from coalkit_plugins.mcmc.trace import Trace, kept_ages
+from coalkit_plugins.mcmc.runner import Runner
+from coalkit_plugins.mcmc.trace import Spaced, Trace, kept_ages
 
 #: The sites' ages are many, so they are held to no higher an effective sample size than this.
 MAX_AGE_ESS = 10_000
@@ -27,10 +27,13 @@ _FIRST_ROUND = 500
 # Draws may be thinned once this many of them are worth only one, and there are plenty.
 _DRAWS_PER_EFFECTIVE_DRAW = 10
 _PLENTY = 2000
-_MAX_CHEAP_THINNING, _MAX_THINNING = 12, 64
-_LANES_PER_TIP, _LANES_PER_MUTATION = 40, 20
+_MAX_THINNING = 64
 # About a fifth of a second, so that the progress bar moves and an interrupt is heard.
 _TIP_ITERATIONS_PER_SLICE = 500_000
+# A task on a cluster costs tens of milliseconds to schedule.
+_SLICES_PER_TASK = 15
+# A run that is stopped with fewer draws, or fewer of the ages, has nothing to show.
+_LEAST_SHOWN = 20
 
 
 @attrs.frozen(eq=False)
@@ -38,6 +41,7 @@ class Sampled:
     """The traces at the end of a run, and what was estimated from them."""
 
     traces: Sequence[Trace]
+    num_warm_up: int
     draws: Draws
     estimates: dict[str, Estimate]
     #: Those of the sites' ages.
@@ -57,74 +61,95 @@ class Sampled:
         return np.array([trace.draws() for trace in self.traces])
 
 
-@attrs.define(kw_only=True)
+@attrs.define(eq=False)
+class Run:
+    """How far a run has come, which is what a checkpoint holds."""
+
+    traces: list[Trace]
+    #: The number of draws at which this round ends, and about that at which the run will.
+    goal: int
+    expected: int = 0
+    #: The iterations of warm-up, up to the end of this round; and those of this round, if any.
+    num_warm_up: int = 0
+    warm_up_round: int = 0
+    is_warm: bool = False
+    cheap_thinning: int = 1
+    ess: float | None = None
+
+
+@attrs.frozen(kw_only=True)
 class Rounds:
-    chains: Sequence[Chain]
+    runner: Runner
     quantities: Quantities
     execution: Execution
+    target_ess: int
+    max_draws: int
+    max_warm_up: int
+    max_genealogies: int
 
-    def warm_up(self, max_iterations: int) -> int:
-        """Tune in ever longer rounds until the chains agree on one. Return the iterations spent."""
-        self._set_tuning(True)
+    def sample(self) -> Sampled | None:
+        """Go on until converged, at the limit or stopped. Return None if stopped too soon."""
+        with self.execution.checkpoint("mcmc", (Run, Trace, Spaced)) as checkpoint:
+            run = checkpoint.saved or self._first_round()
+            sampled = None
+            while sampled is None:
+                if run.traces[0].num_draws < run.goal:
+                    self._extend(run, functools.partial(checkpoint.save, lambda: run))
+                    if checkpoint.reached(lambda: run):
+                        return (
+                            self._sampled(run, *self._judge(run)) if self._can_show(run) else None
+                        )
+                elif run.is_warm:
+                    sampled = self._end_sampling_round(run)
+                else:
+                    self._end_warm_up_round(run)
+            checkpoint.save(lambda: run)
+        return sampled
+
+    def _first_round(self) -> Run:
+        length = min(_FIRST_WARM_UP, self.max_warm_up)
+        traces = [Trace(thinning=_FIRST_THINNING) for _ in self.runner.starts]
+        return Run(traces, length // _FIRST_THINNING, num_warm_up=length, warm_up_round=length)
+
+    def _end_warm_up_round(self, run: Run) -> None:
+        """Tune in ever longer rounds until the chains agree on one."""
         # The first round holds the descent from the start, so its draws would say nothing.
-        done = length = min(_FIRST_WARM_UP, max_iterations)
-        self._extend(self._traces(_FIRST_THINNING), done // _FIRST_THINNING, "Warming up", None, "")
-        while length := min(2 * length, max_iterations - done):
-            traces = self._traces(self._cheap_thinning())
-            count = math.ceil(length / traces[0].thinning)
-            self._extend(traces, count, "Warming up", None, f"{done + length:,} iterations")
-            done += length
-            if _largest_r_hat(self._judge(traces)[1]) < _WARM_R_HAT:
-                break
-        self._set_tuning(False)
-        return done
-
-    def sample(self, target_ess: int, max_draws: int, max_genealogies: int) -> Sampled:
-        """Return what has been drawn, once it has converged or reached the limit."""
-        num_ages = max(_LEAST_AGES, _AGES_PER_EFFECTIVE_DRAW * min(target_ess, MAX_AGE_ESS))
-        max_ages = max(8, num_ages // len(self.chains)) * self.quantities.problem.dates_sites
-        traces = self._traces(self._cheap_thinning(), max_genealogies, max_ages)
-        goal = expected = max(_FIRST_ROUND, target_ess // len(traces))
-        goal, detail = min(goal, _PLENTY), f"target ESS {target_ess:,}"
-        while True:
-            count = min(goal, max_draws) - traces[0].num_draws
-            self._extend(traces, count, "Sampling", min(expected, max_draws), detail)
-            draws, estimates = self._judge(traces)
-            if not any(each.shortfall(target_ess) for each in estimates.values()):
-                sampled = Sampled(traces, draws, estimates, self._judge_ages(traces))
-                if not sampled.shortfalls(target_ess):
-                    return sampled
-            ess = _least_ess(estimates)
-            # With enough effective draws it is R-hat that fails, and that falls slowly.
-            growth = max(1.06 * target_ess / max(ess, 1), 1.05) if ess < target_ess else 1.4
-            while _should_thin(traces, ess, traces[0].num_draws * growth > max_draws):
-                self.execution.map(Trace.thin, traces)
-            num_draws = traces[0].num_draws
-            if num_draws >= max_draws:
-                return Sampled(traces, *self._judge(traces), self._judge_ages(traces))
-            expected = math.ceil(num_draws * growth)
-            goal, detail = min(expected, 5 * num_draws), f"ESS {ess:,.0f} of {target_ess:,}"
-
-    def _traces(self, thinning: int, max_genealogies: int = 0, max_ages: int = 0) -> list[Trace]:
-        return [Trace(chain, thinning, max_genealogies, max_ages) for chain in self.chains]
-
-    def _cheap_thinning(self) -> int:
-        """Return a thinning at which a draw's peeling costs no more than its iterations.
-
-        Scattered missing bases make peeling dear. Work is counted, in lanes, and never timed.
-        """
-        state = self.chains[0].state
-        iteration = _LANES_PER_TIP * state.num_tips + _LANES_PER_MUTATION * state.num_mutations
-        return min(
-            1 + state.num_mixed_lanes * state.num_categories // iteration, _MAX_CHEAP_THINNING
+        is_first = run.num_warm_up == run.warm_up_round
+        has_met = not is_first and _largest_r_hat(self._judge(run)[1]) < _WARM_R_HAT
+        length = 0 if has_met else min(2 * run.warm_up_round, self.max_warm_up - run.num_warm_up)
+        run.traces = [Trace(each.snapshot, run.cheap_thinning) for each in run.traces]
+        run.num_warm_up, run.warm_up_round, run.is_warm = (
+            run.num_warm_up + length,
+            length,
+            not length,
         )
+        run.goal = math.ceil(length / run.cheap_thinning)
+        if run.is_warm:
+            run.expected = max(_FIRST_ROUND, self.target_ess // len(run.traces))
+            run.goal = min(run.expected, _PLENTY, self.max_draws)
 
-    def _set_tuning(self, is_tuning: bool) -> None:
-        for chain in self.chains:
-            chain.state.is_tuning = is_tuning
+    def _end_sampling_round(self, run: Run) -> Sampled | None:
+        """Return what has been drawn if that will do, and else plan another round."""
+        draws, estimates = self._judge(run)
+        sampled, target, first = None, self.target_ess, run.traces[0]
+        if not any(each.shortfall(target) for each in estimates.values()):
+            sampled = self._sampled(run, draws, estimates)
+            if not sampled.shortfalls(target):
+                return sampled
+        run.ess = ess = _least_ess(estimates)
+        # With enough effective draws it is R-hat that fails, and that falls slowly.
+        growth = max(1.06 * target / max(ess, 1), 1.05) if ess < target else 1.4
+        while _should_thin(run.traces, ess, first.num_draws * growth > self.max_draws):
+            for trace in run.traces:
+                trace.thin()
+        if first.num_draws >= self.max_draws:
+            return sampled or self._sampled(run, draws, estimates)
+        run.expected = math.ceil(first.num_draws * growth)
+        run.goal = min(run.expected, 5 * first.num_draws, self.max_draws)
+        return None
 
-    def _judge(self, traces: Sequence[Trace]) -> tuple[Draws, dict[str, Estimate]]:
-        table = np.array([trace.draws() for trace in traces])
+    def _judge(self, run: Run) -> tuple[Draws, dict[str, Estimate]]:
+        table = np.array([trace.draws() for trace in run.traces])
         if not np.isfinite(table).all():
             raise SpecError(
                 "the data are impossible under this model, or too nearly so to compute. Check that "
@@ -134,22 +159,49 @@ class Rounds:
         draws = self.quantities.draws(table)
         return draws, estimate_all(draws)
 
-    def _judge_ages(self, traces: Sequence[Trace]) -> dict[str, Estimate]:
-        return self.quantities.ages(*kept_ages(traces))
+    def _sampled(self, run: Run, draws: Draws, estimates: dict[str, Estimate]) -> Sampled:
+        ages = self.quantities.ages(*kept_ages(run.traces))
+        return Sampled(run.traces, run.num_warm_up, draws, estimates, ages)
 
-    def _extend(
-        self, traces: Sequence[Trace], count: int, stage: str, expected: int | None, detail: str
-    ) -> None:
-        first = traces[0]
-        slice_size = max(
-            1, _TIP_ITERATIONS_PER_SLICE // (first.chain.state.num_tips * first.thinning)
-        )
-        for done in range(0, count, slice_size):
-            self.execution.progress.update(
-                stage, first.num_draws / expected if expected else None, detail
-            )
-            size = min(slice_size, count - done)
-            self.execution.map(functools.partial(Trace.extend, num_draws=size), traces)
+    def _can_show(self, run: Run) -> bool:
+        first = run.traces[0]
+        count = len(first.ages()[0]) if self._max_ages else first.num_draws
+        return run.is_warm and count >= _LEAST_SHOWN
+
+    @property
+    def _max_ages(self) -> int:
+        count = max(_LEAST_AGES, _AGES_PER_EFFECTIVE_DRAW * min(self.target_ess, MAX_AGE_ESS))
+        return count // len(self.runner.starts) * self.quantities.problem.dates_sites
+
+    def _extend(self, run: Run, save: Callable[[], None]) -> None:
+        """Take every chain on by one slice of the round. How it is sliced changes no draw."""
+        first, problem = run.traces[0], self.quantities.problem
+        self._report(run)
+        size = _TIP_ITERATIONS_PER_SLICE * (_SLICES_PER_TASK if self.execution.cluster else 1)
+        size //= len(problem.names) * problem.effort * first.thinning
+        size = min(max(size, 1), run.goal - first.num_draws)
+        limits = (self.max_genealogies, self._max_ages) if run.is_warm else (0, 0)
+        for trace in run.traces:
+            trace.make_room(run.goal, *limits)
+        legs = [x.next_leg(number, size, not run.is_warm) for number, x in enumerate(run.traces)]
+        try:
+            arrivals = list(self.execution.spread(self.runner, legs))
+        except Exception as error:
+            # A spec that cannot run leaves nothing to resume.
+            if first.snapshot and not isinstance(error, SpecError):
+                save()
+            raise
+        for trace, arrival in zip(run.traces, arrivals, strict=True):
+            trace.extend(arrival)
+        run.cheap_thinning = arrivals[0].cheap_thinning
+
+    def _report(self, run: Run) -> None:
+        if not run.is_warm:
+            self.execution.progress.update("Warming up", None, f"{run.num_warm_up:,} iterations")
+            return
+        reached = "target ESS" if run.ess is None else f"ESS {run.ess:,.0f} of"
+        share = run.traces[0].num_draws / min(run.expected, self.max_draws)
+        self.execution.progress.update("Sampling", share, f"{reached} {self.target_ess:,}")
 
 
 def _largest_r_hat(estimates: dict[str, Estimate]) -> float:

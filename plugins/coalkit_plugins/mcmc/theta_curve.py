@@ -14,6 +14,9 @@ from coalkit_plugins.mcmc.quantities import Quantities
 if TYPE_CHECKING:
     import matplotlib.figure
 
+# Half of the 95% point of χ² on one degree of freedom.
+_INTERVAL_DROP = 1.92
+
 
 def with_theta_curve(result: Result, quantities: Quantities, table: Floats) -> Result:
     """Return the result with the curve, if theta moved and the chain held its mutations."""
@@ -36,20 +39,35 @@ def with_theta_curve(result: Result, quantities: Quantities, table: Floats) -> R
         shown_in="file",
     )
     likeliest, error = curve.peak
-    maximum = {"theta_mle": likeliest, "theta_mle_se": error} if error else {}
-    maximum |= {"theta_per_site_mle": likeliest / length} if error and length else {}
+    tables = {"likelihood": likelihood, "maximum": _maximum(likelihood, likeliest, error, length)}
     return attrs.evolve(
         result,
-        statistics={**result.statistics, **maximum},
-        tables={**result.tables, "likelihood": likelihood},
+        tables={**result.tables, **tables},
         figures={**result.figures, "likelihood": _figure(likelihood, likeliest, error)},
+    )
+
+
+def _maximum(curve: Table, likeliest: float, error: float | None, length: int | None) -> Table:
+    theta, log_likelihood, _ = np.array(curve.rows).T
+    ends = []
+    for inward in (slice(None), slice(None, None, -1)):
+        rising = np.maximum.accumulate(log_likelihood[inward])
+        crossing = float(np.interp(-_INTERVAL_DROP, rising, theta[inward]))
+        ends.append(crossing if rising[0] < -_INTERVAL_DROP else None)
+    cells = (likeliest, error, *ends)
+    per_site = [("theta_per_site", *(x and x / length for x in cells))] if length else []
+    return Table(
+        title="Maximum likelihood",
+        columns=("parameter", "maximum", "se", "lower", "upper"),
+        rows=[("theta", *cells), *per_site],
+        caption="The standard error is from the curvature, and is only a rough guide. The interval "
+        "holds the values within 1.92 of the top, and an end is blank if it lies beyond the draws.",
     )
 
 
 def _figure(table: Table, likeliest: float, error: float | None) -> Figure:
     maximum = (
-        f"The maximum is at θ = {likeliest:.3g}. Its curvature gives a standard error of "
-        f"{error:.2g}, which is only a rough guide."
+        f"The maximum is at θ = {likeliest:.3g}."
         if error
         else "It is greatest at an end of the posterior's range, so its maximum lies beyond."
     )

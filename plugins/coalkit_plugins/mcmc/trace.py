@@ -6,21 +6,24 @@ import attrs
 import numpy as np
 
 from coalkit import Floats, Integers
-from coalkit.kernels import Chain
+from coalkit.kernels import Snapshot
+from coalkit_plugins.mcmc.runner import Arrival, Leg
 
 
 @attrs.define(eq=False)
 class Spaced:
-    """Rows of arrays, for each draw whose count is a multiple of `spacing`. At most `limit`."""
+    """Rows of arrays, for each draw whose count is a multiple of `spacing`."""
 
-    limit: float
     spacing: int = 1
     _pieces: list[tuple[np.ndarray, ...]] = attrs.field(factory=list)
 
-    def wanted(self, num_done: int, num_more: int) -> range:
-        """Make room, and return which of the next draws to keep."""
-        while (num_done + num_more) // self.spacing > self.limit:
+    def make_room(self, num_draws: int, limit: int) -> None:
+        """Space the rows so that there are at most `limit` when there are so many draws."""
+        while num_draws // self.spacing > limit:
             self.halve()
+
+    def wanted(self, num_done: int, num_more: int) -> range:
+        """Return which of the next draws to keep."""
         return range((-num_done - 1) % self.spacing, num_more, self.spacing)
 
     def add(self, *arrays: np.ndarray) -> None:
@@ -46,26 +49,36 @@ class Spaced:
         return self.spacing * np.arange(1, len(self.arrays()[0]) + 1) - 1
 
 
+@attrs.define(eq=False)
 class Trace:
-    """Runs a chain on, and keeps at most so many of its genealogies and of its sites' ages."""
+    """A chain's draws, some of its genealogies and of its sites' ages, and where it stands."""
 
-    def __init__(self, chain: Chain, thinning: int, max_genealogies: int, max_ages: int) -> None:
-        self.chain, self.thinning, self.num_draws = chain, thinning, 0
-        self._draws, self._genealogies = Spaced(np.inf), Spaced(max_genealogies)
-        self._ages = Spaced(max_ages)
+    snapshot: Snapshot | None = None
+    thinning: int = 1
+    num_draws: int = 0
+    _draws: Spaced = attrs.field(factory=Spaced)
+    _genealogies: Spaced = attrs.field(factory=Spaced)
+    _ages: Spaced = attrs.field(factory=Spaced)
 
-    def extend(self, num_draws: int) -> None:
-        marked = self._genealogies.wanted(self.num_draws, num_draws)
-        dated = self._ages.wanted(self.num_draws, num_draws)
-        stretch = self.chain.advance(num_draws, self.thinning, marked, dated)
+    def make_room(self, num_draws: int, max_genealogies: int, max_ages: int) -> None:
+        self._genealogies.make_room(num_draws, max_genealogies)
+        self._ages.make_room(num_draws, max_ages)
+
+    def next_leg(self, number: int, num_draws: int, is_tuning: bool) -> Leg:
+        marked, dated = (
+            x.wanted(self.num_draws, num_draws) for x in (self._genealogies, self._ages)
+        )
+        return Leg(number, self.snapshot, is_tuning, num_draws, self.thinning, marked, dated)
+
+    def extend(self, arrival: Arrival) -> None:
+        stretch, self.snapshot, _ = arrival
         self._draws.add(stretch.draws)
         self._genealogies.add(stretch.parents, stretch.times)
         self._ages.add(stretch.ages)
-        self.num_draws += num_draws
+        self.num_draws += len(stretch.draws)
 
     def thin(self) -> None:
         """Drop every other draw, and from now on take them twice as far apart."""
-        self.extend(self.num_draws % 2)
         for kept in (self._draws, self._genealogies, self._ages):
             kept.follow_thinning()
         self.num_draws //= 2

@@ -19,6 +19,8 @@ _ENOUGH_ALLELES = 5
 
 @attrs.frozen(kw_only=True, eq=False)
 class RepeatProblem(Problem):
+    effort = 30
+
     repeats: Integers
 
     @classmethod

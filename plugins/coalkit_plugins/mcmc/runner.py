@@ -1,0 +1,99 @@
+"""Take any chain of a run on from a snapshot, in this process or on a cluster's worker."""
+
+import copy
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import attrs
+import numpy as np
+
+from coalkit import Execution, Genealogy, Integers, Model, Proposal
+from coalkit.kernels import Chain, Evidence, Patterns, Snapshot, Stretch
+from coalkit_plugins.mcmc.data.carriers import with_clade
+from coalkit_plugins.mcmc.data.problem import Problem
+
+_MAX_CHEAP_THINNING = 12
+_LANES_PER_TIP, _LANES_PER_MUTATION = 40, 20
+# Making a chain may compile, which two threads would do twice.
+_making = threading.Lock()
+
+
+class Leg(NamedTuple):
+    """Some draws to take of one chain, from a snapshot or else from its start."""
+
+    number: int
+    snapshot: Snapshot | None
+    is_tuning: bool
+    num_draws: int
+    thinning: int
+    marked: Sequence[int]
+    dated: Sequence[int]
+
+
+class Arrival(NamedTuple):
+    stretch: Stretch
+    snapshot: Snapshot
+    #: A thinning at which a draw's peeling costs no more than its iterations.
+    cheap_thinning: int
+
+
+@attrs.frozen(eq=False)
+class Runner:
+    """What it returns depends only on the leg, though it keeps the chains that it has made."""
+
+    model: Model
+    evidence: Patterns | Evidence
+    carriers: Integers
+    proposals: Sequence[Proposal]
+    starts: Sequence[tuple[Model, Genealogy, np.random.Generator]]
+    _idle: dict[int, Chain] = attrs.field(factory=dict, init=False)
+
+    @classmethod
+    def of(
+        cls, problem: Problem, proposals: Sequence[Proposal], count: int, execution: Execution
+    ) -> Self:
+        evidence, draw_start = problem.prepare()
+        starts = []
+        for rng in map(execution.rng, range(count)):
+            start, genealogy = draw_start(rng)
+            if len(problem.carriers):
+                genealogy = with_clade(genealogy, problem.carriers)
+            starts.append((start, genealogy, rng))
+        # Plain moves go first, so that the mutations are drawn afresh at most once an iteration.
+        proposals = sorted(proposals, key=lambda each: each.provides("sweep"))
+        return cls(problem.model, evidence, problem.carriers, proposals, starts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Runner, (self.model, self.evidence, self.carriers, self.proposals, self.starts)
+
+    def __call__(self, leg: Leg) -> Arrival:
+        idle = self._idle.pop(leg.number, None)
+        chain = idle if idle and leg.snapshot else self._made(leg.number)
+        if leg.snapshot:
+            chain.restore(leg.snapshot)
+        chain.state.is_tuning = leg.is_tuning
+        stretch = chain.advance(leg.num_draws, leg.thinning, leg.marked, leg.dated)
+        arrival = Arrival(stretch, chain.snapshot(), _cheap_thinning(chain))
+        self._idle[leg.number] = chain
+        return arrival
+
+    def _made(self, number: int) -> Chain:
+        start, genealogy, rng = self.starts[number]
+        with _making:
+            return Chain(
+                model=self.model,
+                start=start,
+                genealogy=genealogy,
+                patterns=self.evidence,
+                proposals=self.proposals,
+                rng=copy.deepcopy(rng),
+                carriers=self.carriers,
+            )
+
+
+def _cheap_thinning(chain: Chain) -> int:
+    """Scattered missing bases make peeling dear. Work is counted, in lanes, and never timed."""
+    state = chain.state
+    iteration = _LANES_PER_TIP * state.num_tips + _LANES_PER_MUTATION * state.num_mutations
+    return min(1 + state.num_mixed_lanes * state.num_categories // iteration, _MAX_CHEAP_THINNING)
