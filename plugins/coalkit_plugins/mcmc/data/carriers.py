@@ -19,13 +19,15 @@ _MOST_BY_CHANCE = 2
 
 def contradiction(sites: Sequence[object]) -> str:
     """Return the sentence that names the sites at odds with the carriers."""
-    named = ", ".join(map(str, sites[:_MOST_NAMED]))
-    if len(sites) > _MOST_NAMED:
-        named += f" and {len(sites) - _MOST_NAMED:,} more"
     return (
-        f"the sequences contradict the carriers at site{'s' * (len(sites) > 1)} {named}: no "
-        "genealogy lets the event and such a site both have mutated only once."
+        f"the sequences contradict the carriers at {_named(sites)}: no genealogy lets the event "
+        "and such a site both have mutated only once."
     )
+
+
+def _named(sites: Sequence[object]) -> str:
+    more = f" and {len(sites) - _MOST_NAMED:,} more" * (len(sites) > _MOST_NAMED)
+    return f"site{'s' * (len(sites) > 1)} {', '.join(map(str, sites[:_MOST_NAMED]))}{more}"
 
 
 def doubts_from_sequences(data: Alignment, carriers: Integers) -> tuple[str, ...]:
@@ -43,16 +45,18 @@ def doubts_from_sequences(data: Alignment, carriers: Integers) -> tuple[str, ...
     clashes = _four_gametes(states, [is_carrier, ~is_carrier])[:, 0]
     if not clashes.any():
         return ()
-    positions = data.site_positions[columns[clashes]].tolist()
-    problem = contradiction([f"{each:.15g}" for each in positions])
+    sites = [f"{each:.15g}" for each in data.site_positions[columns[clashes]]]
     if len(columns) <= _MAX_COMPARED:
         agree = _agreeing(_four_gametes(states, states))
         if (clashes & agree).sum() > _MOST_BY_CHANCE + (~agree).sum():
             raise Refusal(
-                f"{problem} Check the list of carriers. If it is right, the event arose more than "
-                "once, or recombination has parted it from these sequences."
+                f"{contradiction(sites)} Check the list of carriers. If it is right, the event "
+                "arose more than once, or recombination has parted it from these sequences."
             )
-    return (f"T{problem[1:]} The age assumes that it was the site that mutated again.",)
+    return (
+        f"If the event arose once in these carriers, then {_named(sites)} mutated more than once, "
+        "as the model allows. If that seems unlikely, check the list of carriers.",
+    )
 
 
 def _four_gametes(first: list[Flags], second: list[Flags]) -> Flags:

@@ -29,7 +29,7 @@ def problem_of(model: Model, data: object, *, counts_only: bool = False) -> Prob
     if isinstance(data, SiteCounts):
         return CountProblem.of(model, data, carriers, event.segregating_sites if event else None)
     if counts_only:
-        return CountProblem.of(model, SiteCounts.of(data), carriers, None)
+        return CountProblem.of_sequences(model, data, carriers)
     if mutation.provides("gene_tree"):
         return GeneTreeProblem.of(model, data, carriers)
     if not mutation.provides("rate_matrix"):

@@ -6,9 +6,10 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from coalkit import Genealogy, Integers, Model, MutationModel, Need, SiteCounts
+from coalkit import Alignment, Genealogy, Integers, Model, MutationModel, Need, SiteCounts
 from coalkit import kernels as k
 from coalkit.kernels import NONE, ChainState, Evidence, Record, array, kernel
+from coalkit_plugins.mcmc.data.carriers import contradiction
 from coalkit_plugins.mcmc.data.problem import Problem, Refusal, Start, check_theta
 from coalkit_plugins.mcmc.data.topology import chained
 from coalkit_plugins.mcmc.start import Starter
@@ -148,6 +149,23 @@ class CountProblem(Problem):
             shows_theta=shows_theta,
             evidence=evidence,
         )
+
+    @classmethod
+    def of_sequences(cls, model: Model, data: Alignment, carriers: Integers) -> Self:
+        """Count the complete sites that vary, and those of them that vary among any carriers."""
+        if getattr(model.mutation, "drop", "nothing") != "nothing":
+            raise Refusal("it counts every segregating site. Remove mutation.drop.")
+        if not len(carriers):
+            return cls.of(model, SiteCounts.of(data), carriers, None)
+        is_complete = data.column_counts.sum(axis=1) == data.sample_size
+        inside, outside = (
+            is_complete & (rows != rows[0]).any(axis=0)
+            for rows in (data.codes[carriers], np.delete(data.codes, carriers, axis=0))
+        )
+        if (inside & outside).any():
+            sites = [f"{each:.15g}" for each in data.site_positions[inside & outside]]
+            raise Refusal(f"{contradiction(sites)} Check the list of carriers.")
+        return cls.of(model, SiteCounts.of(data), carriers, int(inside.sum()))
 
     @property
     def needs_met(self) -> set[Need]:

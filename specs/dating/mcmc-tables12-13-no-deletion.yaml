@@ -1,0 +1,12 @@
+# Tavaré's Tables 12 and 13, the column "no deletion": theta and the TMRCA.
+# The Yakima alignment is not printed, so these data are SIMULATED at the printed settings, by
+# ../simulate/like-yakima.yaml. The numbers will not be the printed ones.
+data: {path: ../data/simulated_yakima.fasta}
+mutation:
+  type: f84
+  theta_per_site: {prior: uniform, lower: 0, upper: 8.815}  # g is uniform on (0, 0.1).
+  kappa: 100
+  frequencies: {A: 0.328, C: 0.342, G: 0.113, T: 0.217}
+units: {population_size: 600, generation_years: 20}
+engine: {type: mcmc, target_ess: 5000}
+seed: 1
