@@ -97,6 +97,7 @@ def _completed(fit: PointFit) -> Result:
             columns=("log_probability", "se"),
             rows=[fit.log_marginal],
             caption="The likelihood averaged over the priors, for Bayes factors.",
+            is_in_summary=True,
         )
     if tree is None:
         return attrs.evolve(result, tables=tables)
@@ -104,7 +105,9 @@ def _completed(fit: PointFit) -> Result:
         rows = sorted(zip(tree.vertex_names, fit.roots.tolist(), strict=True), key=lambda x: -x[1])
         caption = "The chance that the sample's common ancestor had each type."
         columns = ("root", "probability")
-        tables["roots"] = Table(title="The root", columns=columns, rows=rows, caption=caption)
+        tables["roots"] = Table(
+            title="The root", columns=columns, rows=rows, caption=caption, is_in_summary=True
+        )
     figures = {**result.figures, "gene_tree": gene_tree_figure(tree, result.estimates)}
     return attrs.evolve(result, tables=tables, figures=figures)
 
@@ -149,6 +152,8 @@ def _table(fits: Sequence[PointFit], title: str, columns: Mapping[str, Any], cap
         rows=rows,
         caption=caption,
         shown_in="terminal" if len(rows) <= _MOST_ROWS_IN_TERMINAL else "report",
+        is_in_summary="log_likelihood" not in columns,
+        digits=5 if fits[0].curve.se.any() else 8,
     )
 
 
@@ -179,6 +184,7 @@ def _maximum(fits: Sequence[PointFit], *, is_quasi: bool) -> Table:
         rows=[(*row[:2], *([None] * 3 if is_quasi else row[2:]), top) for row in rows],
         caption=caption,
         shown_in="terminal",
+        is_in_summary=True,
     )
 
 

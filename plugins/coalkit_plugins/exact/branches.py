@@ -16,7 +16,7 @@ from coalkit import Floats, GeneTree, Integers
 
 #: The weight that marks a move as the loss of a mutation.
 MUTATION = 0.0
-_COUNTLESS = 10**30
+COUNTLESS = 10**30
 
 
 @attrs.frozen(eq=False)
@@ -121,7 +121,7 @@ def _count(copies: int, below: Sequence[_Count], *, can_be_absorbed: bool) -> _C
     product = math.prod(sizes)
     extra = sum(each.absorbed * product // size for each, size in zip(below, sizes, strict=True))
     empty = 0 if copies else math.prod(each.present for each in below)
-    return _Count(min(copies * product + extra + empty, _COUNTLESS), int(can_be_absorbed))
+    return _Count(min(copies * product + extra + empty, COUNTLESS), int(can_be_absorbed))
 
 
 def _counts_below(tree: GeneTree) -> list[_Count]:

@@ -18,7 +18,7 @@ from coalkit import (
     PointFit,
     Table,
 )
-from coalkit_plugins.exact.branches import count_configurations
+from coalkit_plugins.exact.branches import COUNTLESS, count_configurations
 from coalkit_plugins.exact.curves import curve_of, posterior_of
 from coalkit_plugins.exact.recursion import Recursion, Solution
 
@@ -34,7 +34,7 @@ class GeneTreeProblem:
         others = "Use importance, or mcmc for a large sample."
         if self.count > max_configurations:
             raise DataError(
-                f"the gene tree has {'at least ' * (self.count >= 1e30)}{self.count:.3g} "
+                f"the gene tree has {'at least ' * (self.count >= COUNTLESS)}{self.count:.3g} "
                 f"configurations, and engine.max_configurations is {max_configurations:,}. {others}"
             )
         self.recursion = _recursion_of(tree)
@@ -75,6 +75,7 @@ class GeneTreeProblem:
                 columns=list(forms),
                 rows=np.transpose(list(forms.values())).tolist(),
                 caption="p⁰ is for the sequences in any order, and p* for the unlabelled tree.",
+                is_in_summary=True,
             )
             result = attrs.evolve(result, tables={"forms": table})
         return attrs.evolve(fit, result=result, roots=mass @ roots)

@@ -30,6 +30,7 @@ _NUM_SHOWN = 25
 _TRUSTED_DROP = 3.0
 # The posterior's values of θ come from the likelihood to this power, and so reach its tails.
 _TEMPERING = 0.7
+_HOPELESS = 10
 _NUM_STRATA = 256
 _NUM_PRIOR_DRAWS = 16
 
@@ -201,9 +202,10 @@ class Study:
         )
         verdict = f"The weights can be trusted. At their worst, {found}"
         if not worst.is_trusted:
+            more = "Raise engine.replicates tenfold, or use" if worst.ess > _HOPELESS else "Use"
             verdict = (
                 f"The weights cannot be trusted: {found} The likelihood is probably too low, by "
-                "more than its standard error says. Raise engine.replicates tenfold, or use mcmc."
+                f"more than its standard error says. {more} mcmc."
             )
         driving = ", ".join(f"{each:.3g}" for each in self.driving_thetas)
         table = Table(

@@ -34,7 +34,9 @@ class Judged(NamedTuple):
         ess = 1 / (variance + 1 / replicates)
         # The shape of the tail means nothing if the weights hardly vary.
         shape = pareto_k(weights) if ess < replicates / 2 else 0.0
-        return cls(float(largest + math.log(weights.mean())), math.sqrt(variance), ess, shape)
+        # Even if all the weights are equal, a history too rare to have been drawn may not be.
+        se = math.sqrt(variance + replicates**-2)
+        return cls(float(largest + math.log(weights.mean())), se, ess, shape)
 
     @property
     def is_trusted(self) -> bool:
