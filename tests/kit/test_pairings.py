@@ -29,7 +29,7 @@ ENGINES = {
     "importance": {"replicates": 1_000},
     "abc": {"statistics": ["haplotypes"], "simulations": 100, "accept": 0.2},
     "compare": {"engine": SHORT_CHAINS, "alternatives": {"other": {"demography": "bottleneck"}}},
-    "race": {"sampler": SHORT_CHAINS, "entrants": {"one": ["subtree_move", "parameter_walk"]}},
+    "race": {"sampler": SHORT_CHAINS, "entrants": [{"name": "default"}]},
     "theory": {"quantities": ["tmrca"]},
 }
 
