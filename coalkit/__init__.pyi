@@ -60,6 +60,7 @@ from .interfaces.component import TAVARE_2004 as TAVARE_2004
 from .interfaces.component import Citation as Citation
 from .interfaces.component import Component as Component
 from .interfaces.demography import Demography as Demography
+from .interfaces.distance import Distance as Distance
 from .interfaces.engine import InferenceEngine as InferenceEngine
 from .interfaces.exporter import Exporter as Exporter
 from .interfaces.genealogy import GenealogyGenerator as GenealogyGenerator
@@ -73,6 +74,7 @@ from .interfaces.proposal import Need as Need
 from .interfaces.proposal import Proposal as Proposal
 from .interfaces.reader import Reader as Reader
 from .interfaces.simulator import Simulator as Simulator
+from .interfaces.simulator import WeightedSamples as WeightedSamples
 from .interfaces.site_rates import SiteRates as SiteRates
 from .interfaces.statistic import Null as Null
 from .interfaces.statistic import Significance as Significance

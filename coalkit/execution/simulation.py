@@ -37,23 +37,23 @@ class Simulation:
 
     @property
     def num_blocks(self) -> int:
-        return 1 if self.num_replicates == 1 else 2 + (self.num_replicates - 2) // self._block_size
+        return 1 if self.num_replicates == 1 else 2 + (self.num_replicates - 2) // self.block_size
 
     @property
     def num_whole_blocks(self) -> int:
         """How many of the blocks would be the same in a run of more replicates."""
-        return 1 if self.num_replicates == 1 else 1 + (self.num_replicates - 1) // self._block_size
+        return 1 if self.num_replicates == 1 else 1 + (self.num_replicates - 1) // self.block_size
 
     def num_before(self, index: int) -> int:
         """Return how many replicates come before a block."""
-        return 1 + (index - 1) * self._block_size if index else 0
+        return 1 + (index - 1) * self.block_size if index else 0
 
     def block(self, index: int) -> Block:
         """Return a block's parameters, and its samples in batches that are made when asked for."""
         if index == 0:
             return self._pilot[0], iter(self._pilot[1])
         left = self.num_replicates - self.num_before(index)
-        return self._simulate(index, min(self._block_size, left))
+        return self._simulate(index, min(self.block_size, left))
 
     def replicates(self) -> Iterator[Replicate]:
         """Yield the replicates in order."""
@@ -63,7 +63,7 @@ class Simulation:
 
     def _simulate(self, index: int, count: int) -> Block:
         rng = self.execution.rng(index)
-        draws = self.model.draw_batch(rng, count, self.length)
+        draws = self.simulator.draw_batch(self.model, rng, count, self.length)
         return draws, self.simulator.simulate_each(draws, self.sample_size, rng)
 
     @functools.cached_property
@@ -72,7 +72,7 @@ class Simulation:
         return draws, list(batches)
 
     @functools.cached_property
-    def _block_size(self) -> int:
+    def block_size(self) -> int:
         draws, (sample,) = self._pilot
         _keep_freed_memory()
         try:
