@@ -1,0 +1,132 @@
+"""Hide in a simulated sample what was hidden in the real one: missing sites, and the root."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+import coalkit
+from coalkit import Alignment, Integers, Model, ModelDraws, Samples, UndefinedError
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Survey:
+    """By default, nothing is hidden."""
+
+    #: Complete deletion that leaves this share of the sites is a shorter locus, which is quick.
+    share_used: float = 1.0
+    #: Otherwise, which gene copies (rows) are missing at each of some evenly spaced places.
+    masks: NDArray[np.bool_] | None = None
+    missing: Any = "complete"
+    #: The share of the two-state sites whose ancestral state is known.
+    share_rooted: float = 1.0
+
+    @classmethod
+    def of(cls, data: Any, model: Model, *, recombines: bool) -> Self:
+        if not isinstance(data, Alignment):
+            return cls()
+        survey, masks = cls(share_rooted=_share_rooted(data)), _masks(data)
+        if not masks.any():
+            return survey
+        has_like_sites = any(map(model.mutation.provides, ("gene_tree", "log_likelihood")))
+        follows_theta = model.demography.provides("with_mutation")
+        if data.missing == "complete" and has_like_sites and not (recombines or follows_theta):
+            return attrs.evolve(survey, share_used=float(1 - masks.any(axis=0).mean()))
+        return attrs.evolve(survey, masks=masks, missing=data.missing)
+
+    @property
+    def note(self) -> str:
+        if self.masks is not None:
+            return "Each simulated sample was given the data's pattern of missing states."
+        if self.share_used < 1:
+            return (
+                f"Like the data, each simulated sample lost {1 - self.share_used:.1%} of its sites "
+                "to missing states. θ is still that of the whole locus."
+            )
+        return ""
+
+    def shortened(self, draws: ModelDraws) -> ModelDraws:
+        """Return the draws for the part of the locus that has no missing data."""
+        if self.share_used == 1:
+            return draws
+        model, varying = draws.first, draws.varying
+        length = draws.length and max(round(draws.length * self.share_used), 1)
+        rounding = draws.length / length if draws.length and length else 1.0
+        for key, factor in (("theta", 1.0), ("theta_per_site", rounding)):
+            path, value = f"mutation.{key}", getattr(model.mutation, key, None)
+            if path in varying:
+                varying[path] = varying[path] * factor * self.share_used
+            elif value is not None:
+                model = model.at({path: value * factor * self.share_used})
+        return attrs.evolve(draws, model=model, drawn=varying, units={}, length=length)
+
+    def seen(self, samples: Samples, rng: np.random.Generator) -> Iterator[Any]:
+        """Yield, in one batch or several, the samples as they would have been observed."""
+        batch: Any = samples
+        if self.share_rooted < 1:
+            batch = _PartlyRooted(samples, self.share_rooted, rng)
+        if self.masks is None:
+            yield batch
+            return
+        num_places = self.masks.shape[1]
+        for each in batch.alignments():
+            places = each.positions
+            if places is None:
+                places = (np.arange(each.num_columns) + 0.5) / each.num_columns
+            is_hidden = self.masks[:, np.minimum((places * num_places).astype(int), num_places - 1)]
+            codes = np.where(is_hidden, np.uint8(each.alphabet.missing_code), each.codes)
+            yield coalkit.observe(attrs.evolve(each, codes=codes, missing=self.missing))
+
+
+def _masks(data: Alignment) -> NDArray[np.bool_]:
+    """Return what is missing in the columns that tell how much variation goes unseen.
+
+    A file that lists only some sites says nothing of what is missing at the others. A new variable
+    site would then be as incomplete as those that it lists.
+    """
+    masks = data.codes >= data.alphabet.missing_code
+    varies = np.count_nonzero(data.column_counts, axis=1) > 1
+    lists_all = data.length == data.num_columns
+    return np.asarray(masks if lists_all or not varies.any() else masks[:, varies])
+
+
+def _share_rooted(data: Alignment) -> float:
+    if data.ancestral is None:
+        return 0.0
+    complete: Any = coalkit.observe(data).complete
+    num_sites = complete.has_two_states.sum()
+    return float(complete.sfs.sum() / num_sites) if num_sites else 1.0
+
+
+@attrs.define(eq=False)
+class _PartlyRooted:
+    """A batch in which each site's ancestral state is known only with some chance."""
+
+    samples: Samples
+    share: float
+    rng: np.random.Generator
+    _sfs: Integers | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.samples, name)
+
+    @property
+    def sfs(self) -> Integers:
+        if not self.share:
+            raise UndefinedError("needs an outgroup (data.outgroup)")
+        if self._sfs is None:
+            self._sfs = self.rng.binomial(self.samples.sfs, self.share)
+        return self._sfs
+
+    def alignments(self) -> Iterator[Alignment]:
+        for each in self.samples.alignments():
+            if each.ancestral is None or not self.share:
+                yield attrs.evolve(each, ancestral=None)
+                continue
+            is_rooted = self.rng.random(each.num_columns) < self.share
+            unknown = np.uint8(each.alphabet.missing_code)
+            yield attrs.evolve(each, ancestral=np.where(is_rooted, each.ancestral, unknown))
+
+    gene_copies = alignments
