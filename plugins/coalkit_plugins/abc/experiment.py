@@ -56,7 +56,7 @@ class Experiment:
             if not (reason := simulator.refusal(typical, self.sample_size, self.length)):
                 break
         else:
-            raise SpecError(reason.replace("engine.length", "data.length"))
+            raise SpecError(str(reason).replace("engine.length", "data.length"))
         seed, probes = self._probes()
         for name, statistic in self.statistics.items():
             _check_statistic(name, statistic, probes, self.widths[name] * is_typed)
