@@ -40,6 +40,9 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+_ERROR_CELL = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+
+
 @attrs.frozen(eq=False)
 class Column:
     """The cells under one heading, with the line of each."""
@@ -135,6 +138,9 @@ def read_columns(file: DataFile, is_data: Callable[[list[str]], bool]) -> list[C
     if is_data(header):
         start = next(index for index, row in enumerate(rows) if is_data(row.cells)) - 1
         header = [""] * max(len(row.cells) for row in rows[start + 1 :])
+    for row in rows[start + 1 :]:
+        if _ERROR_CELL.fullmatch(next(filter(None, row.cells))):  # It would pass for a comment.
+            raise file.error("this row starts with a spreadsheet's error. Correct it.", row.line)
     body = [row for row in rows[start + 1 :] if not _is_remark(row) and row.cells != header]
     if not body:
         raise file.error("no rows follow the headings, or this is no known format. Is it whole?")

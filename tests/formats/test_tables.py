@@ -239,3 +239,11 @@ def test_an_allelic_partition(tmp_path, headings):
 
 def test_rows_of_zeros_and_ones_are_not_counts(tmp_path):
     assert sequences(read_text(tmp_path, "10010\n11001\n10010\n")) == ["10010", "11001", "10010"]
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#REF!", "#NAME?"])
+def test_a_row_whose_name_is_a_spreadsheet_error_is_not_dropped(tmp_path, cell):
+    path = tmp_path / "alleles.csv"
+    path.write_text(f"allele,count\nfast,10\n{cell},7\n# a comment\nslow,3\n")
+    with pytest.raises(coalkit.DataError, match=r"line 3.*spreadsheet's error"):
+        coalkit.read(path)

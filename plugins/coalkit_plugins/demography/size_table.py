@@ -15,7 +15,6 @@ from coalkit_plugins.demography.piecewise import MAX_EPOCHS
 # Each heading states a unit, so none is ever guessed. The sizes are gene copies for each.
 _TIMES = ("time", "generations", "years")
 _SIZES = {"relative_size": None, "gene_copies": 1, "diploid_individuals": 2}
-_ERROR_CELL = re.compile(r'\s*"?#(N/A|[A-Z/0]+[!?])')
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -36,9 +35,6 @@ class SizeTable(FromFile):
 
     def read(self) -> Demography:
         file = DataFile(self.path)
-        for line, text in file.lines():
-            if _ERROR_CELL.match(text):  # It would pass for a comment, and its epoch be lost.
-                raise file.error("this row starts with a spreadsheet's error. Correct it.", line)
         columns = coalkit.read_columns(file, lambda cells: False)
         time_unit, time_column = _column(file, columns, _TIMES)
         size_unit, size_column = _column(file, columns, tuple(_SIZES))
