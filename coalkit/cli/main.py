@@ -181,12 +181,22 @@ def describe(name: str) -> None:
     show_named(name)
 
 
+@main.command()
+def examples() -> None:
+    """Write ./specs, with the bundled sample and specs for the tables of Tavaré's notes."""
+    from coalkit.cli.starting import write_examples
+
+    folder = write_examples()
+    click.echo(f"Wrote {folder}. Try:")
+    click.echo(f"  coalkit analyze {folder / 'data/ward_table3.tsv'} --length 360 --out results")
+
+
 @main.command("new-plugin")
 @click.argument("name")
 @click.option("--kind", required=True, type=click.Choice(_KINDS), help="What the plugin adds.")
 def new_plugin(name: str, kind: str) -> None:
     """Write the package ./coalkit-NAME, with a working plugin and its tests."""
-    from coalkit.cli.new_plugin import write_package
+    from coalkit.cli.starting import write_package
 
     folder = write_package(name, kind)
     click.echo(f"Wrote {folder}. Next:\n  cd {folder}\n  pip install --editable . pytest\n  pytest")

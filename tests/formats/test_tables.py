@@ -245,5 +245,5 @@ def test_rows_of_zeros_and_ones_are_not_counts(tmp_path):
 def test_a_row_whose_name_is_a_spreadsheet_error_is_not_dropped(tmp_path, cell):
     path = tmp_path / "alleles.csv"
     path.write_text(f"allele,count\nfast,10\n{cell},7\n# a comment\nslow,3\n")
-    with pytest.raises(coalkit.DataError, match=r"line 3.*spreadsheet's error"):
+    with pytest.raises(coalkit.DataError, match=r"csv:3: .*spreadsheet's error"):
         coalkit.read(path)

@@ -71,6 +71,13 @@ def test_a_name_that_will_not_do_is_refused(tmp_path, monkeypatch, name, message
     assert message in output
 
 
+def test_the_bundled_examples_are_copied_once(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert invoke("examples")[0] == 0
+    assert "55 gene copies" in invoke("check", "specs/ward.yaml")[1]
+    assert "exists already" in invoke("examples")[1]
+
+
 def test_the_example_package_passes_its_tests_beside_a_broken_one(tmp_path):
     broken = tmp_path / "site/broken-1.dist-info"
     install(EXAMPLE, site=tmp_path / "site")

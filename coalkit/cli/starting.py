@@ -1,8 +1,12 @@
-"""`new-plugin`: write a small package that works, for its author to change."""
+"""`examples` and `new-plugin`: write a folder that works, for the user to change."""
 
+import contextlib
+import importlib.resources
 import keyword
 import re
+import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import jinja2
@@ -18,6 +22,19 @@ _FILES = {
 }
 
 
+def write_examples() -> Path:
+    """Write ./specs, whole or not at all, and return its path."""
+    bundled = Path(str(importlib.resources.files("coalkit_examples") / "data")).parent
+    folder = Path("specs")
+    with _new_folder(folder) as stage:
+        for path in bundled.rglob("*.*"):
+            # File by file, so that the copy of a read-only installation can be edited.
+            copy = stage / path.relative_to(bundled)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+    return folder
+
+
 def write_package(given_name: str, kind: str) -> Path:
     """Write ./coalkit-NAME, whole or not at all, and return its path."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z\d]*([_-][A-Za-z\d]+)*", given_name) or given_name[60:]:
@@ -28,17 +45,23 @@ def write_package(given_name: str, kind: str) -> Path:
     name, folder = given_name.lower().replace("-", "_"), Path(f"coalkit-{given_name}")
     if name in installed().of_kind(kind) or name == "plugins":
         raise CoalkitError(f"the name {name} is taken. Choose another.")
+    with _new_folder(folder) as stage:
+        for path, text in _rendered(name, kind).items():
+            (stage / path).parent.mkdir(parents=True, exist_ok=True)
+            (stage / path).write_text(text, encoding="utf-8")
+    return folder
+
+
+@contextlib.contextmanager
+def _new_folder(folder: Path) -> Iterator[Path]:
     if folder.exists():
-        raise CoalkitError(f"{folder} exists already. Choose another name, or move it.")
+        raise CoalkitError(f"{folder} exists already. Move it, or run this in another folder.")
     try:
         with tempfile.TemporaryDirectory(prefix=".coalkit-", dir=".") as scratch:
-            for path, text in _rendered(name, kind).items():
-                (Path(scratch) / folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (Path(scratch) / folder / path).write_text(text, encoding="utf-8")
-            (Path(scratch) / folder).rename(folder)
+            yield Path(scratch, folder)
+            Path(scratch, folder).rename(folder)
     except OSError as error:
         raise CoalkitError(f"cannot write {folder} ({error.strerror}). Try elsewhere.") from None
-    return folder
 
 
 def _rendered(name: str, kind: str) -> dict[str, str]:
