@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 WITH_TOOLS := .venv/installed-with-tools
 
-.PHONY: install demo lint test calibrate bench
+.PHONY: install demo lint docs test calibrate bench
 
 install: $(WITH_TOOLS)
 
@@ -25,7 +25,11 @@ lint: $(WITH_TOOLS)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+# The manual, in build/manual/index.html. Any warning, such as a broken link, fails it.
+docs: $(WITH_TOOLS)
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+
+test: lint docs
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The joint-distribution checks at 25 times their usual size, and intervals and P values on simulations.

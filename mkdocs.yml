@@ -1,0 +1,90 @@
+site_name: coalkit
+site_description: Infer the ancestry of a population sample from its DNA
+site_dir: build/manual
+strict: true
+# So that the pages also open from a folder, with no server.
+use_directory_urls: false
+exclude_docs: hooks/
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: info
+
+theme:
+  name: material
+  # The site makes no network request: no web fonts, and no repo_url, whose stars the theme fetches.
+  font: false
+  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default, primary: teal}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal}
+
+markdown_extensions:
+  - attr_list
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 2}
+
+hooks:
+  - docs/hooks/repository.py
+  - docs/hooks/reference.py
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            # The first reads the `#:` comment of an attribute as its docstring.
+            extensions: [griffe_sphinx, docs/hooks/docstrings.py]
+            filters: ["!^_"]
+            members_order: source
+            show_if_no_docstring: true
+            show_root_full_path: false
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+
+nav:
+  - Start:
+      - Overview: index.md
+      - Tutorial: tutorial.md
+      - Which engine?: engines.md
+      - Coming from other programs: coming-from.md
+      - Limits: limits.md
+  - Running:
+      - Command line: command-line.md
+      - Data: data.md
+      - Specs: specs.md
+      - Results: results.md
+      - Units: units.md
+      - Long runs: long-runs.md
+  - Models:
+      - Mutation and priors: models.md
+      - Demographies: demographies.md
+      - Genealogies: genealogies.md
+      - Recombination: recombination.md
+  - Engines:
+      - Statistics: statistics.md
+      - MCMC: mcmc.md
+      - Classical proposals: proposals.md
+      - Gene trees: gene-trees.md
+      - Dating by rejection: dating.md
+      - Simulation: simulation.md
+      - Exact results: theory.md
+  - Evidence:
+      - Performance: performance.md
+  - Extending:
+      - Writing a plugin: plugins.md
+      - Contributing: repository/CONTRIBUTING.md
+  - Reference:
+      - The two texts: texts.md
+      - Spec: reference/spec.md
+      - Plugins: reference/plugins.md
+      - coalkit: reference/python.md
+      - coalkit.theory: reference/theory.md
+      - coalkit.kernels: reference/kernels.md
+      - coalkit.testing: reference/testing.md
