@@ -21,6 +21,8 @@ theme:
     - {media: "(prefers-color-scheme: light)", scheme: default, primary: teal}
     - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: teal}
 
+extra_css: [manual.css]
+
 markdown_extensions:
   - attr_list
   - pymdownx.highlight
@@ -43,6 +45,7 @@ plugins:
             filters: ["!^_"]
             members_order: source
             show_if_no_docstring: true
+            show_labels: false
             show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import attrs
+from mkdocs.structure.pages import Page
 
 import coalkit
 from coalkit.spec.description import SECTIONS, Description, Key
@@ -16,8 +17,16 @@ from coalkit.spec.shapes import Plugin, Record, Shape
 _MARK = re.compile(r"^<!-- reference: ([\w.]+) -->$", re.MULTILINE)
 
 
-def on_page_markdown(markdown: str, **_: Any) -> str:
+def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
+    if page.file.src_uri == "texts.md":
+        return re.sub(r"`(\w+)\.(\w+)`", _linked, markdown)
     return _MARK.sub(lambda mark: "\n\n".join(_blocks(mark[1])), markdown)
+
+
+def _linked(span: re.Match[str]) -> str:
+    """Link `kind.name`, `theory.name` or `coalkit.name` to its entry."""
+    pages = {"coalkit": "python.md#coalkit", "theory": "theory.md#coalkit.theory"}
+    return f"[{span[0]}](reference/{pages.get(span[1], f'plugins.md#{span[1]}')}.{span[2]})"
 
 
 def _blocks(what: str) -> Iterator[str]:
