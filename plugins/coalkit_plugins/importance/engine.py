@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from coalkit_plugins.importance.study import Study
 
 MAX_SAMPLE_SIZE = 2_000
-MAX_CELLS = 100_000
+MAX_CELLS = 25_000
 # The default's steps of `Sampler.cost`, which grow as the square root of the grids' points.
 _DEFAULT_STEPS = 5e8
 _DEFAULT_REPLICATES = (1_000, 1_000_000)
