@@ -54,6 +54,7 @@ from .mutations import update_rates as update_rates
 from .paths import chance_of_events as chance_of_events
 from .paths import draw_hidden_paths as draw_hidden_paths
 from .paths import draw_needed_path as draw_needed_path
+from .paths import is_blurred as is_blurred
 from .patterns import Patterns as Patterns
 from .peeling import index_patterns as index_patterns
 from .peeling import peel as peel
@@ -74,6 +75,7 @@ from .tree import update_order as update_order
 from .unique_event import count_unique_event as count_unique_event
 from .unique_event import draw_unique_event_height as draw_unique_event_height
 from .unique_event import find_carriers as find_carriers
+from .unique_event import log_unique_event_density as log_unique_event_density
 from .unique_event import unique_event_allows as unique_event_allows
 from .unknowns import group_of as group_of
 from .walks import begin_walk as begin_walk

@@ -7,6 +7,7 @@ from coalkit.kernels.draws import weighted_index
 from coalkit.kernels.mutations import recount_root_rate, remove_mutation, set_root_site
 from coalkit.kernels.paths import draw_path, weigh_ends_by_code
 from coalkit.kernels.peeling import (
+    bit_of,
     block_of,
     lane_of,
     multiply_messages,
@@ -42,9 +43,20 @@ def map_sites(state: ChainState) -> None:
             continue
         if block_of(state, state.pattern[site]) > peeled_block:
             peeled_block = block_of(state, state.pattern[site])
-            peel_block(state, peeled_block)
+            peel_block(state, peeled_block, _wanted_patterns(state, site))
         _try_site(state, site)
     _drop_unkept(state, first_serial)
+
+
+@kernel
+def _wanted_patterns(state: ChainState, site: int) -> int:
+    """Return the bits of the patterns to be drawn, from this site to the end of its block."""
+    block, wanted = block_of(state, state.pattern[site]), 0
+    while site < state.num_sites and block_of(state, state.pattern[site]) == block:
+        if state.site_minimum[site] != NONE:
+            wanted |= 1 << bit_of(state, state.pattern[site])
+        site += 1
+    return wanted
 
 
 @kernel

@@ -104,17 +104,26 @@ def chance_of_events(
 
 
 @kernel
+def is_blurred(state: ChainState, node: int, site: int) -> bool:
+    """Return whether the node is a tip whose state at the site is missing or ambiguous."""
+    if not state.is_ambiguous[node]:
+        return False
+    return bool(state.codes[node, state.pattern[site]] >= state.num_states)
+
+
+@kernel
 def draw_hidden_paths(state: ChainState, branch: int) -> None:
     """Draw the paths of the sites that need no change on the branch, and as yet have none."""
     min_events = 1 if state.is_ambiguous[branch] else 2
     reach = min(1.0, chance_of_events(state, branch, state.fastest_category_rate, min_events))
     site = next_reached(state, -1, state.num_sites, reach)
     while site < state.num_sites:
-        # A slower site is first thinned to its own bound, which costs almost nothing.
+        # A site is first thinned to its own bound, which costs almost nothing.
         category_rate = state.category_rate[state.category[site]]
-        own_reach = min(1.0, chance_of_events(state, branch, category_rate, min_events))
+        own_min = 1 if is_blurred(state, branch, site) else 2
+        own_reach = min(1.0, chance_of_events(state, branch, category_rate, own_min))
         if own_reach == reach or state.rng.random() * reach < own_reach:
-            _draw_hidden_path(state, branch, site, min_events, own_reach)
+            _draw_hidden_path(state, branch, site, own_min, own_reach)
         site = next_reached(state, site, state.num_sites, reach)
 
 

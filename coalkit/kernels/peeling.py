@@ -13,10 +13,13 @@ from coalkit.kernels.compiler.jit import kernel
 from coalkit.kernels.compiler.rows import sum_rows
 from coalkit.kernels.state import ChainState
 from coalkit.kernels.transitions import chance_of_code, fill_transition
-from coalkit.kernels.tree import branch_length, update_order
+from coalkit.kernels.tree import branch_length
 
 BLOCK_SIZE = 63
+_EVERY_BIT = 2**BLOCK_SIZE - 1
 _TINY = 1e-60
+# Passing a node costs a block about a quarter of what filling a lane does.
+_NODES_PER_LANE = 4
 
 
 @kernel
@@ -26,17 +29,24 @@ def block_of(state: ChainState, pattern: int) -> int:
 
 
 @kernel
+def bit_of(state: ChainState, pattern: int) -> int:
+    """Return a pattern's place in its block."""
+    return (pattern - state.num_states - 1) % BLOCK_SIZE
+
+
+@kernel
 def lane_of(state: ChainState, node: int, pattern: int) -> int:
     """Return the lane of a constant pattern, or of one in the block last peeled."""
     if pattern <= state.num_states:
         return pattern
-    return _lane(state, node, pattern, (pattern - state.num_states - 1) % BLOCK_SIZE)
+    code = state.codes[state.any_tip[node], pattern]
+    return _lane(state, state.mixed[node], bit_of(state, pattern), code)
 
 
 @kernel
-def _lane(state: ChainState, node: int, pattern: int, bit: int) -> int:
-    code = state.codes[state.any_tip[node], pattern]
-    return state.num_states + 1 + bit if state.mixed[node] >> bit & 1 else int(code)
+def _lane(state: ChainState, mixed: int, bit: int, code: int) -> int:
+    # Arithmetic, since with scattered missing bases a branch here could not be predicted.
+    return code + (mixed >> bit & 1) * (state.num_states + 1 + bit - code)
 
 
 @kernel
@@ -60,25 +70,49 @@ def index_patterns(state: ChainState) -> None:
 @kernel
 def peel_constant_patterns(state: ChainState) -> None:
     """Fill the transitions and the lanes of the codes. Call it before any `peel_block`."""
-    update_order(state)
+    _list_joins(state)
     state.num_mixed_lanes = 0
     for tip in range(state.num_tips):
-        for category in range(state.num_categories):
-            fill_transition(state, tip, category, branch_length(state, tip))
-            transition = state.transition[tip, category]
-            for code in range(state.num_states):
-                for top in range(state.num_states):
-                    state.message[tip, code, category, top] = transition[code, top]
-    for rank in range(state.num_joins):
-        node = state.order[rank]
+        _start_tip(state, tip)
+    for index in range(state.num_joins):
+        node = state.peeling_order[index]
         if node == state.root:
             _fill_stationary(state)
         else:
-            for category in range(state.num_categories):
-                fill_transition(state, node, category, branch_length(state, node))
-        state.any_tip[node] = state.any_tip[state.children[node, 0]]
+            _fill_transitions(state, node)
+        left, right = state.children[node, 0], state.children[node, 1]
+        state.any_tip[node] = state.any_tip[left]
         for code in range(state.num_states):
-            _join(state, node, code, code, code)
+            _join(state, node, left, right, code, code, code)
+
+
+@kernel
+def _list_joins(state: ChainState) -> None:
+    """List each subtree's joins in one run, so that a message is still in the cache when read."""
+    pending, num_pending = state.index_room[0], 1
+    pending[0] = state.root
+    for index in range(state.num_joins - 1, -1, -1):
+        num_pending -= 1
+        node = state.peeling_order[index] = pending[num_pending]
+        for side in range(2):
+            pending[num_pending] = state.children[node, side]
+            num_pending += pending[num_pending] >= state.num_tips
+
+
+@kernel
+def _fill_transitions(state: ChainState, branch: int) -> None:
+    for category in range(state.num_categories):
+        fill_transition(state, branch, category, branch_length(state, branch))
+
+
+@kernel
+def _start_tip(state: ChainState, tip: int) -> None:
+    _fill_transitions(state, tip)
+    for category in range(state.num_categories):
+        transition = state.transition[tip, category]
+        for code in range(state.num_states):
+            for top in range(state.num_states):
+                state.message[tip, code, category, top] = transition[code, top]
 
 
 @kernel
@@ -91,31 +125,43 @@ def _fill_stationary(state: ChainState) -> None:
 
 
 @kernel
-def peel_block(state: ChainState, block: int) -> None:
-    """Fill the lanes of a block's patterns."""
+def peel_block(state: ChainState, block: int, wanted: int) -> None:
+    """Fill the lanes of those patterns of a block whose bits are set in `wanted`."""
     first_lane = state.num_states + 1
     first_pattern = first_lane + block * BLOCK_SIZE
     for tip in range(state.num_tips):
-        bits = state.mixed[tip] = state.partly_known[block, tip]
+        bits = state.mixed[tip] = state.partly_known[block, tip] & wanted
         while bits:
             bit = lowest_bit(bits)
             _send_code(state, tip, first_lane + bit, state.codes[tip, first_pattern + bit])
             bits &= bits - 1
-    planes = state.code_planes[block]
-    for rank in range(state.num_joins):
-        node = state.order[rank]
+    planes, num_lanes = state.code_planes[block], state.num_joins // _NODES_PER_LANE
+    for index in range(state.num_joins):
+        node = state.peeling_order[index]
         left, right = state.children[node, 0], state.children[node, 1]
         bits = state.mixed[left] | state.mixed[right]
         for plane in range(state.num_planes):
             bits |= planes[state.any_tip[left], plane] ^ planes[state.any_tip[right], plane]
-        state.mixed[node] = bits
-        while bits:
-            bit = lowest_bit(bits)
-            left_lane = _lane(state, left, first_pattern + bit, bit)
-            right_lane = _lane(state, right, first_pattern + bit, bit)
-            _join(state, node, first_lane + bit, left_lane, right_lane)
-            state.num_mixed_lanes += 1
-            bits &= bits - 1
+        state.mixed[node] = bits & wanted
+        if bits & wanted:
+            num_lanes += _join_mixed(state, node, left, right, first_pattern)
+    state.num_mixed_lanes += num_lanes
+
+
+@kernel
+def _join_mixed(state: ChainState, node: int, left: int, right: int, first_pattern: int) -> int:
+    """Fill the node's lanes of mixed patterns, and return how many there are."""
+    left_codes, right_codes = state.codes[state.any_tip[left]], state.codes[state.any_tip[right]]
+    bits, left_mixed, right_mixed = state.mixed[node], state.mixed[left], state.mixed[right]
+    count = 0
+    while bits:
+        bit = lowest_bit(bits)
+        left_lane = _lane(state, left_mixed, bit, left_codes[first_pattern + bit])
+        right_lane = _lane(state, right_mixed, bit, right_codes[first_pattern + bit])
+        _join(state, node, left, right, state.num_states + 1 + bit, left_lane, right_lane)
+        bits &= bits - 1
+        count += 1
+    return count
 
 
 @kernel
@@ -139,7 +185,9 @@ def multiply_messages(
 
 
 @kernel
-def _join(state: ChainState, node: int, lane: int, left_lane: int, right_lane: int) -> None:
+def _join(
+    state: ChainState, node: int, left: int, right: int, lane: int, left_lane: int, right_lane: int
+) -> None:
     message, size = state.message[node, lane], 0.0
     for category in range(state.num_categories):
         multiply_messages(state, node, category, left_lane, right_lane)
@@ -152,7 +200,6 @@ def _join(state: ChainState, node: int, lane: int, left_lane: int, right_lane: i
         )
         for foot in range(state.num_states):
             size += state.end_weight[foot]
-    left, right = state.children[node, 0], state.children[node, 1]
     state.log_scale[node, lane] = (
         state.log_scale[left, left_lane] + state.log_scale[right, right_lane]
     )
@@ -201,7 +248,7 @@ def peel(state: ChainState) -> float:
     for pattern in range(state.num_patterns):
         if block_of(state, pattern) > peeled_block:
             peeled_block += 1
-            peel_block(state, peeled_block)
+            peel_block(state, peeled_block, _EVERY_BIT)
         if state.pattern_count[pattern]:
             total += state.pattern_count[pattern] * log_pattern_likelihood(state, pattern)
     return total

@@ -185,7 +185,8 @@ class ChainState(Record):
     code_planes = array(int, "num_blocks", "num_tips", "num_planes", saved=False)
     partly_known = array(int, "num_blocks", "num_tips", saved=False)
     mixed = array(int, "num_nodes")
-    #: How many lanes of mixed patterns the last peeling filled, which measures its cost.
+    peeling_order = array(int, "num_joins", saved=False)
+    #: The cost of the last peeling's blocks, in lanes of mixed patterns filled.
     num_mixed_lanes = Scalar(int)
     any_tip = array(int, "num_nodes")
     message = array(float, "num_nodes", "num_lanes", "num_categories", "num_states", saved=False)

@@ -9,6 +9,7 @@ from coalkit_plugins.mcmc.plain_moves import (
     SubtreeMove,
 )
 from coalkit_plugins.mcmc.sweeps.event_rate_walk import EventRateWalk
+from coalkit_plugins.mcmc.sweeps.local_regraft.sweep import LocalRegraft
 from coalkit_plugins.mcmc.sweeps.mutation_positions import MutationPositions
 from coalkit_plugins.mcmc.sweeps.node_heights import NodeHeights
 from coalkit_plugins.mcmc.sweeps.node_remap import NodeRemap
@@ -31,6 +32,7 @@ __all__ = [
     "EventRateWalk",
     "GenealogyScale",
     "IntervalStretch",
+    "LocalRegraft",
     "MutationPositions",
     "NodeHeights",
     "NodeRemap",
@@ -54,6 +56,7 @@ __all__ = [
 def coalkit_register(registry: Registry) -> None:
     registry.add("mcmc", MCMC, default=True)
     registry.add("regraft", Regraft)
+    registry.add("local_regraft", LocalRegraft)
     registry.add("reroot", Reroot)
     registry.add("node_remap", NodeRemap)
     registry.add("site_remap", SiteRemap)

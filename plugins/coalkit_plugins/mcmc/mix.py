@@ -17,6 +17,7 @@ from coalkit_plugins.mcmc.plain_moves import (
     SubtreeMove,
 )
 from coalkit_plugins.mcmc.sweeps.event_rate_walk import EventRateWalk
+from coalkit_plugins.mcmc.sweeps.local_regraft.sweep import LocalRegraft
 from coalkit_plugins.mcmc.sweeps.mutation_positions import MutationPositions
 from coalkit_plugins.mcmc.sweeps.node_heights import NodeHeights
 from coalkit_plugins.mcmc.sweeps.node_remap import NodeRemap
@@ -75,7 +76,10 @@ def default_proposals(problem: Problem) -> tuple[Proposal, ...]:
     if not model.genealogy.is_time_changed_kingman:
         return _usable(problem, _plain_moves(problem)) + own
     owned = {path for each in own for path in each.owns}
-    return _usable(problem, _GENEALOGY_MOVES[type(problem)](model) + _walks(model, owned)) + own
+    # The larger the sample, the more it is the topology that holds a run back.
+    local = LocalRegraft(weight=min(max(len(problem.names) / 1000, 0.25), 1.0))
+    moves = [local, *_GENEALOGY_MOVES[type(problem)](model), *_walks(model, owned)]
+    return _usable(problem, moves) + own
 
 
 def _usable(problem: Problem, proposals: list[Proposal]) -> tuple[Proposal, ...]:
@@ -97,7 +101,7 @@ def _walks(model: Model, owned: set[str]) -> list[Proposal]:
 
 def _for_sequences(model: Model) -> list[Proposal]:
     return [
-        Regraft(weight=0.5),
+        Regraft(weight=0.2),
         NodeRemap(),
         SiteRemap(weight=0.2),
         SubstitutionWalk(weight=0.5, steps=2 * _count_parameters(model, SUBSTITUTION)),

@@ -105,20 +105,27 @@ def _forget_states(work: _Workspace, site: int) -> None:
 @kernel
 def _redraw_quiet_sites(state: ChainState, work: _Workspace, node: int) -> None:
     """A site whose neighbours agree changes here only by an event on each of the branches."""
-    reach = 1.0
-    for place in range(2 if node == state.root else 3):
-        branch = _branch_at(state, node, place)
-        reach *= k.chance_of_events(state, branch, state.fastest_category_rate, 1) + (
-            1.0 if state.is_ambiguous[branch] else 0.0
-        )
-    reach = min(reach, 1.0)
+    reach = _reach(state, node, NONE)
     site = k.next_reached(state, -1, state.num_sites, reach)
     while site < state.num_sites:
-        if not work.is_mutated[site]:
+        own_reach = _reach(state, node, site)
+        if not work.is_mutated[site] and state.rng.random() * reach < own_reach:
             _forget_states(work, site)
             work.states[site, _CENTRE] = k.state_at(state, node, site)
-            _redraw_site(state, work, node, site, reach)
+            _redraw_site(state, work, node, site, own_reach)
         site = k.next_reached(state, site, state.num_sites, reach)
+
+
+@kernel
+def _reach(state: ChainState, node: int, site: int) -> float:
+    """Return a bound on the chance that a quiet site changes, or with NONE that any one does."""
+    reach, is_any = 1.0, site == NONE
+    rate = state.fastest_category_rate if is_any else state.category_rate[state.category[site]]
+    for place in range(2 if node == state.root else 3):
+        branch = _branch_at(state, node, place)
+        is_free = state.is_ambiguous[branch] if is_any else k.is_blurred(state, branch, site)
+        reach *= k.chance_of_events(state, branch, rate, 1) + is_free
+    return min(reach, 1.0)
 
 
 @kernel

@@ -6,19 +6,20 @@ import attrs
 
 from coalkit import Need, Proposal, setting
 from coalkit import kernels as k
-from coalkit.kernels import NONE, ChainState, Record, Scalar, array, kernel
+from coalkit.kernels import NONE, ChainState, Scalar, array, kernel
+from coalkit_plugins.mcmc.sweeps.subtree_sequence import (
+    SubtreeSequence,
+    count_conflicts,
+    note_joint,
+    note_subtree,
+    subtree_code,
+)
 
 # A lineage this much less likely than the best cannot be drawn in double precision.
 _NEGLIGIBLE_LOG_WEIGHT = -40.0
 
 
-class _Workspace(Record):
-    #: The subtree's state at the sites in `noted_sites`. At the others it is the root's.
-    subtree_state = array(int, "num_sites", saved=False)
-    is_noted = array(bool, "num_sites")
-    noted_sites = array(int, "num_sites", saved=False)
-    num_noted = Scalar(int)
-    joint_state = array(int, "num_sites", saved=False)
+class _Workspace(SubtreeSequence):
     log_chance = array(float, "num_categories", "num_states", "num_states")
     has_chances = array(bool, "num_categories")
     #: For each branch, relative to the root: the log chance of reaching the subtree's sequence,
@@ -30,6 +31,9 @@ class _Workspace(Record):
     candidates = array(int, "num_nodes")
     weights = array(float, "num_nodes")
     num_candidates = Scalar(int)
+    #: The stems that warm-up has come upon, and the walks that it could afford.
+    num_wanted = Scalar(float)
+    num_affordable = Scalar(float)
 
 
 @attrs.frozen(kw_only=True)
@@ -48,49 +52,31 @@ class Regraft(Proposal):
     plain_chance: float = setting(
         above=0, upper=1, default=0.01, help="The chance of going on if it shares no mutated site."
     )
+    max_walks: float = setting(
+        above=0,
+        default=16.0,
+        help="Each move walks the whole genealogy, so warm-up thins them to this many a call.",
+    )
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
         k.update_order(state)
+        work.num_affordable += self.max_walks * state.is_tuning
+        share = (1 + work.num_affordable) / (1 + work.num_wanted)
         for node in range(state.num_nodes):
             if node == state.root or state.parent[node] == state.root:
                 continue
-            num_conflicts = _count_conflicts(state, node)
+            num_conflicts = count_conflicts(state, node)
             if num_conflicts or state.rng.random() < self.plain_chance:
-                _regraft(state, work, node, num_conflicts, self.plain_chance)
-
-
-@kernel
-def _count_conflicts(state: ChainState, node: int) -> int:
-    """Count the sites that must change along the stem, and that mutate elsewhere too."""
-    count, mutation = 0, state.first_mutation[node]
-    while mutation != NONE:
-        site = state.mutation_site[mutation]
-        if state.site_count[site] > 1:
-            count += _is_conflict(state, node, mutation)
-        mutation = state.next_mutation[mutation]
-    return count
-
-
-@kernel
-def _is_conflict(state: ChainState, node: int, mutation: int) -> bool:
-    """Judge the mutation's site, but only for the lowest of its mutations on the stem."""
-    site, lowest, highest, count = state.mutation_site[mutation], NONE, NONE, 0
-    other = state.first_mutation[node]
-    while other != NONE:
-        if state.mutation_site[other] == site:
-            lowest, highest, count = other if lowest == NONE else lowest, other, count + 1
-        other = state.next_mutation[other]
-    if mutation != lowest or count == state.site_count[site]:
-        return False
-    code = k.required_code(state, node, site, state.new_state[lowest])
-    return not state.allowed[code, state.old_state[highest]]
+                work.num_wanted += state.is_tuning
+                if share >= 1 or state.rng.random() < share:
+                    _regraft(state, work, node, num_conflicts, self.plain_chance)
 
 
 @kernel
 def _regraft(
     state: ChainState, work: _Workspace, node: int, num_conflicts: int, plain_chance: float
 ) -> None:
-    _note_subtree(state, work, node)
+    note_subtree(state, work, node)
     for category in range(state.num_categories):
         work.has_chances[category] = False
     _walk_down(state, work, node)
@@ -100,34 +86,6 @@ def _regraft(
         k.clear_branch(state, node)
         _move(state, node, target)
         _redraw_stem(state, work, node)
-    for index in range(work.num_noted):
-        work.is_noted[work.noted_sites[index]] = False
-    work.num_noted = 0
-
-
-@kernel
-def _note(work: _Workspace, site: int, subtree_state: int) -> None:
-    if not work.is_noted[site]:
-        work.is_noted[site] = True
-        work.subtree_state[site] = subtree_state
-        work.noted_sites[work.num_noted] = site
-        work.num_noted += 1
-
-
-@kernel
-def _note_subtree(state: ChainState, work: _Workspace, node: int) -> None:
-    while node != state.root:
-        mutation = state.first_mutation[node]
-        while mutation != NONE:
-            _note(work, state.mutation_site[mutation], state.new_state[mutation])
-            mutation = state.next_mutation[mutation]
-        node = state.parent[node]
-
-
-@kernel
-def _subtree_code(state: ChainState, work: _Workspace, node: int, site: int) -> int:
-    present = work.subtree_state[site] if work.is_noted[site] else state.root_state[site]
-    return k.required_code(state, node, site, present)
 
 
 @kernel
@@ -184,7 +142,7 @@ def _score_mutations(state: ChainState, work: _Workspace, node: int, branch: int
                 state.old_state[mutation],
                 state.new_state[mutation],
             )
-            code, category = _subtree_code(state, work, node, site), state.category[site]
+            code, category = subtree_code(state, work, node, site), state.category[site]
             if not work.has_chances[category]:
                 _tabulate_chances(state, work, node, category)
             if code < state.num_states:
@@ -253,20 +211,9 @@ def _move(state: ChainState, node: int, target: int) -> None:
 @kernel
 def _redraw_stem(state: ChainState, work: _Workspace, node: int) -> None:
     # The ends can differ only at sites that mutate above the old joint or above the new one.
-    for index in range(work.num_noted):
-        work.joint_state[work.noted_sites[index]] = NONE
-    branch = state.parent[node]
-    while branch != state.root:
-        mutation = state.first_mutation[branch]
-        while mutation != NONE:
-            site = state.mutation_site[mutation]
-            if not work.is_noted[site] or work.joint_state[site] == NONE:
-                _note(work, site, state.root_state[site])
-                work.joint_state[site] = state.new_state[mutation]
-            mutation = state.next_mutation[mutation]
-        branch = state.parent[branch]
+    note_joint(state, work, state.parent[node])
     for index in range(work.num_noted):
         site = work.noted_sites[index]
-        start = state.root_state[site] if work.joint_state[site] == NONE else work.joint_state[site]
-        k.draw_needed_path(state, node, site, start, _subtree_code(state, work, node, site))
+        code = subtree_code(state, work, node, site)
+        k.draw_needed_path(state, node, site, work.joint_state[site], code)
     k.draw_hidden_paths(state, node)

@@ -1,0 +1,138 @@
+"""Move a subtree to a nearby branch and a new height, without walking the whole genealogy."""
+
+import math
+
+import attrs
+
+from coalkit import Need, Proposal, setting
+from coalkit import kernels as k
+from coalkit.kernels import NONE, ChainState, kernel
+from coalkit_plugins.mcmc.sweeps.exposure import (
+    MAX_INTENSITY,
+    Exposure,
+    exposure_change,
+    index_intensities,
+    move_intensity,
+)
+from coalkit_plugins.mcmc.sweeps.local_regraft.choice import (
+    Choice,
+    choose,
+    draw_slack,
+    log_rough_weight,
+    place_rungs,
+)
+from coalkit_plugins.mcmc.sweeps.local_regraft.neighbourhood import (
+    explore,
+    tabulate_rates,
+    take_subtree,
+)
+from coalkit_plugins.mcmc.sweeps.local_regraft.surgery import (
+    Surgery,
+    cut,
+    edit_stem,
+    fits_best,
+    join,
+    plan_stem,
+)
+from coalkit_plugins.mcmc.sweeps.subtree_sequence import count_conflicts
+
+
+class _Workspace(Choice, Surgery, Exposure):
+    pass
+
+
+@attrs.frozen(kw_only=True)
+class LocalRegraft(Proposal):
+    """Cut off subtrees, and rejoin each to a branch nearby whose sequence fits, at any height.
+
+    The mutations of that branch are sorted round the joint to suit the subtree, and a site that
+    none of its tips shows does not hold it back. Every stem that shares a mutated site with another
+    branch is tried, and a share of the rest. It adds no hidden mutation: `regraft` does that.
+    """
+
+    needs = frozenset({Need.TIME_CHANGED_KINGMAN})
+    handles_unique_event = True
+    workspace = _Workspace
+
+    plain_chance: float = setting(
+        above=0, upper=0.5, default=0.01, help="The chance of trying a stem that shares no site."
+    )
+    missing_chance: float = setting(
+        lower=0, upper=0.5, default=0.5, help="What is added to that if its tips may lack bases."
+    )
+
+    def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
+        k.update_intensities(state)
+        index_intensities(state, work, state.num_mutations // 10)
+        tabulate_rates(state, work)
+        work.plain_chance, share_ambiguous = self.plain_chance, _share_ambiguous(state)
+        for node in range(state.num_nodes):
+            if node == state.root or state.parent[node] in (state.root, state.carrier_node):
+                continue
+            work.num_conflicts = count_conflicts(state, node)
+            # Without a mutation of its own, a subtree can as well move tip by tip.
+            is_bound = state.branch_count[node] > work.num_conflicts
+            looseness = (
+                state.is_ambiguous[node] if node < state.num_tips else is_bound * share_ambiguous
+            )
+            work.loose_chance = self.missing_chance * looseness
+            if draw_slack(state, work):
+                take_subtree(state, work, node)
+                if fits_best(state, work):
+                    _regraft(state, work)
+
+
+@kernel
+def _share_ambiguous(state: ChainState) -> float:
+    count = 0
+    for tip in range(state.num_tips):
+        count += state.is_ambiguous[tip]
+    return count / state.num_tips
+
+
+@kernel
+def _regraft(state: ChainState, work: _Workspace) -> None:
+    place_rungs(state, work)
+    source, old_rung = k.sibling(state, work.subtree), work.rung
+    log_ratio = -k.log_unique_event_density(state)
+    log_ratio -= cut(state, work)
+    explore(state, work, source, work.rung_height[0], work.slack)
+    target = choose(state, work)
+    if target != NONE:
+        log_ratio -= join(state, work, target, work.rung_height[work.rung])
+        if _settle(state, work, old_rung, log_ratio):
+            return
+        cut(state, work)
+    join(state, work, source, work.rung_height[old_rung])
+
+
+@kernel
+def _settle(state: ChainState, work: _Workspace, old_rung: int, log_ratio: float) -> bool:
+    """Correct for all that the choice left out or took roughly. Finish the move if it stands."""
+    node, joint = work.subtree, state.parent[work.subtree]
+    log_ratio += k.log_unique_event_density(state)
+    log_ratio -= plan_stem(state, work, work.rung_height[old_rung] - state.height[node])
+    intensity, size = state.intensity[joint], state.relative_size[joint]
+    if work.rung != old_rung and log_ratio > -math.inf:
+        intensity, size = _demography_at(state, state.height[joint])
+        if not (intensity < MAX_INTENSITY and size > 0):
+            return False
+        log_ratio += math.log(state.relative_size[joint] / size)
+        log_ratio -= exposure_change(state, work, joint, intensity)
+        log_ratio += work.log_length[work.rung] - log_rough_weight(state, work, work.rung)
+        log_ratio -= work.log_length[old_rung] - log_rough_weight(state, work, old_rung)
+    if not k.accept(state, log_ratio):
+        return False
+    edit_stem(state, work)
+    move_intensity(state, work, joint, intensity)
+    state.relative_size[joint], state.order_is_fresh = size, False
+    return True
+
+
+@kernel
+def _demography_at(state: ChainState, height: float) -> tuple[float, float]:
+    state.call_input[0] = height / state.clock_rate
+    k.evaluate(state, k.INTENSITY, 1)
+    intensity = state.call_output[0]
+    k.evaluate(state, k.RELATIVE_SIZE, 1)
+    return intensity, state.call_output[0]
