@@ -11,6 +11,8 @@ from coalkit.kernels import THETA, Patterns, group_of
 
 _MAX_TRIES = 100
 _NUM_THETAS = 1000
+# UPGMA takes time and memory as the square of this. Other haplotypes start beside their nearest.
+_MAX_HAPLOTYPES = 2500
 
 
 @attrs.frozen(eq=False)
@@ -34,11 +36,7 @@ class Starter:
         is_present = np.array([(codes == each).any(axis=0) for each in range(num_states)])
         num_changes = np.maximum(is_present.sum(axis=0) - 1, 0)
         codes, counts = codes[:, num_changes > 0], patterns.counts[num_changes > 0]
-        firsts: dict[bytes, int] = {}
-        first_tip = np.array(
-            [firsts.setdefault(row.tobytes(), tip) for tip, row in enumerate(codes)]
-        )
-        distances = _distances(codes[list(firsts.values())], counts, num_states)
+        first_tip, distances = _group_tips(codes, counts, num_states)
         length = (num_changes @ patterns.counts + 0.5) / num_sites
         topology = functools.partial(_noisy_upgma, first_tip, distances)
         return cls(model, len(first_tip), topology, length, num_sites)
@@ -99,7 +97,7 @@ class Starter:
 def _noisy_upgma(first_tip: Integers, distances: Floats, rng: np.random.Generator) -> Integers:
     """Return each node's parent: equal haplotypes join first, and then UPGMA takes over.
 
-    `first_tip` is the first tip with each tip's haplotype, and `distances` are among those.
+    `first_tip` is the tip that stands for each tip's group, and `distances` are among those.
     """
     from scipy.cluster.hierarchy import linkage
 
@@ -125,14 +123,30 @@ def _is_possible(start: Model, genealogy: Genealogy) -> bool:
     return bool(np.isfinite(start.genealogy.log_density(genealogy, start.demography)))
 
 
-def _distances(codes: Integers, counts: Integers, num_states: int) -> Floats:
-    """Return the differences of each pair of rows, scaled up for the sites that either lacks."""
+def _group_tips(codes: Integers, counts: Integers, num_states: int) -> tuple[Integers, Floats]:
+    """Return the tip that stands for each tip, and the distance of each pair of those."""
+    firsts: dict[bytes, int] = {}
+    first_tip = np.array([firsts.setdefault(row.tobytes(), tip) for tip, row in enumerate(codes)])
+    haplotypes = np.unique(first_tip)
+    kept = haplotypes[np.linspace(0, len(haplotypes) - 1, _MAX_HAPLOTYPES).astype(int)]
+    kept, others = np.unique(kept), np.setdiff1d(haplotypes, kept)
+    stand_in = np.arange(len(codes))
+    for start in range(0, len(others), _MAX_HAPLOTYPES):
+        some = others[start : start + _MAX_HAPLOTYPES]
+        nearest = _distances(codes[some], codes[kept], counts, num_states).argmin(axis=1)
+        stand_in[some] = kept[nearest]
+    square = _distances(codes[kept], codes[kept], counts, num_states)
+    pairs = [row[index + 1 :] for index, row in enumerate(square)]
+    return stand_in[first_tip], np.concatenate(pairs, dtype=float)
+
+
+def _distances(rows: Integers, columns: Integers, counts: Integers, num_states: int) -> Floats:
+    """Return how far each of some tips is from each of others, allowing for missing sites."""
     weights = counts.astype(np.float32)
 
-    def in_common(flags: np.ndarray) -> np.ndarray:
-        return np.asarray((flags * weights) @ flags.T.astype(np.float32))
+    def in_common(row_flags: np.ndarray, column_flags: np.ndarray) -> np.ndarray:
+        return np.asarray((row_flags * weights) @ column_flags.T.astype(np.float32))
 
-    compared = in_common(codes < num_states)
-    differences = compared - sum(in_common(codes == each) for each in range(num_states))
-    scaled = differences * weights.sum() / np.maximum(compared, 1)
-    return np.concatenate([row[index + 1 :] for index, row in enumerate(scaled)], dtype=float)
+    compared = in_common(rows < num_states, columns < num_states)
+    agreed = sum(in_common(rows == each, columns == each) for each in range(num_states))
+    return np.asarray((compared - agreed) * weights.sum() / np.maximum(compared, 1))
