@@ -93,6 +93,15 @@ def test_the_age_from_its_frequency_alone(num_carriers, rate, demography):
     assert "theta" not in estimates
 
 
+def test_without_sites_the_units_still_give_years():
+    units = coalkit.Units(
+        population_size=500, mutation_rate_per_generation=1e-3, generation_years=20
+    )
+    model = coalkit.Model(units=units, unique_event=UniqueEvent(num_carriers=2))
+    years = ENGINE.run(model, SiteCounts(sample_size=5), seed=1).estimates["age_years"]
+    assert_near(years, 500 * 20 * theory.mutation_age(5, 2).mean())
+
+
 def test_the_age_given_the_sites_among_the_carriers():
     """The value is from a recursion and a Laplace inversion."""
     event = UniqueEvent(num_carriers=8, rate=1.0, segregating_sites=2)

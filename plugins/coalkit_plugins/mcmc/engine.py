@@ -9,6 +9,7 @@ import numpy as np
 from coalkit import (
     TAVARE_2004,
     Citation,
+    Clades,
     Estimate,
     Execution,
     Genealogies,
@@ -153,13 +154,18 @@ class MCMC(InferenceEngine):
             for name, shortfall in sampled.shortfalls(self.target_ess).items()
         ]
         conflicts = _prior_conflicts(problem.model, sampled.estimates)
+        genealogies = _genealogy_draws(sampled.traces, problem.names)
+        doubts = tuple(_clade_doubts(genealogies))
+        verdict = self._verdict(sampled, not failures, is_stopped)
+        if doubts and not failures:
+            verdict += " That rule does not cover the clades, on which the chains disagree."
         result = Result(
             draws=sampled.draws,
             estimates=sampled.estimates | sampled.ages,
-            genealogies=_genealogy_draws(sampled.traces, problem.names),
+            genealogies=genealogies,
             converged=not failures,
-            verdict=self._verdict(sampled, not failures, is_stopped),
-            warnings=(*problem.warnings, *failures, *conflicts),
+            verdict=verdict,
+            warnings=(*problem.warnings, *failures, *conflicts, *doubts),
             notes=problem.notes,
             thinning=sampled.traces[0].thinning,
         )
@@ -200,6 +206,14 @@ def _prior_conflicts(model: Model, estimates: Mapping[str, Estimate]) -> Iterato
                     f"{unknown.name} piles up against the {side} limit of its prior, {limit:g}, "
                     f"which may be holding it back. Try a wider prior for {unknown.path}."
                 )
+
+
+def _clade_doubts(genealogies: GenealogyDraws | None) -> Iterator[str]:
+    if genealogies and not (agreement := Clades.of(genealogies).agreement()).holds:
+        yield (
+            f"The chains disagree on the clades: one's frequency differs by "
+            f"{agreement.difference:.2f} between them. Do not rely on the topology."
+        )
 
 
 def _genealogy_draws(traces: Sequence[Trace], names: tuple[str, ...]) -> GenealogyDraws | None:

@@ -15,6 +15,8 @@ from coalkit_plugins.mcmc.data.problem import Problem
 
 _MAX_CHEAP_THINNING = 12
 _LANES_PER_TIP, _LANES_PER_MUTATION = 40, 20
+# Peeling grows dearer than an iteration with each so many tips, even with no base missing.
+_TIPS_PER_THINNING = 2_500
 # Making a chain may compile, which two threads would do twice.
 _making = threading.Lock()
 
@@ -96,4 +98,6 @@ def _cheap_thinning(chain: Chain) -> int:
     """Scattered missing bases make peeling dear. Work is counted, in lanes, and never timed."""
     state = chain.state
     iteration = _LANES_PER_TIP * state.num_tips + _LANES_PER_MUTATION * state.num_mutations
-    return min(1 + state.num_mixed_lanes * state.num_categories // iteration, _MAX_CHEAP_THINNING)
+    peeling = state.num_mixed_lanes * state.num_categories // iteration
+    peeling += state.num_tips // _TIPS_PER_THINNING if state.num_mixed_lanes else 0
+    return min(1 + peeling, _MAX_CHEAP_THINNING)

@@ -106,9 +106,10 @@ def _scatter(state: ChainState, work: _Workspace, part: int, count: int) -> None
 
 @attrs.frozen(kw_only=True)
 class _Unobserved(MutationModel):
-    """With no sites looked at, theta is only the unit of the chain's heights."""
+    """With no sites looked at, theta is only the unit of the chain's heights, and of years."""
 
-    theta: float = 1.0
+    theta: float | None = 1.0
+    theta_per_site: float | None = None
 
     def simulate(
         self, genealogy: Genealogy, rng: np.random.Generator, length: int | None = None
@@ -131,6 +132,11 @@ class CountProblem(Problem):
         shows_theta = not is_blank or bool(units and units.population_size is None)
         if not shows_theta:
             model = attrs.evolve(model, mutation=_Unobserved(), units=_without_rate(units))
+        elif is_blank:
+            thetas = {
+                key: getattr(model.mutation, key, None) for key in ("theta", "theta_per_site")
+            }
+            model = attrs.evolve(model, mutation=_Unobserved(**thetas))
         elif not model.mutation.provides("gene_tree"):
             raise Refusal("a count of segregating sites needs mutation: infinite_sites.")
         check_theta(model, counts.length)
