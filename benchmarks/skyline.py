@@ -24,8 +24,10 @@ SAMPLE_SIZE, LENGTH = 40, 1000
 THETA = coalkit.LogUniform(lower=0.005, upper=0.05)
 FLOOR = 50
 #: The default ladder, carried on past any root.
-LADDER = 2 / (SAMPLE_SIZE * LENGTH) * 1.5 ** np.arange(47)
+LADDER = 2 / (SAMPLE_SIZE * LENGTH) * 1.5 ** np.arange(31)
 LIMIT = 4.0
+#: The prior now and then makes unrelated sequences. Choosing by the data alone keeps it calibrated.
+MOST_DIVERGENCE = 0.25
 
 
 class Unscreened(MCMC):
@@ -59,14 +61,21 @@ def true_thetas(kind: str, rng: np.random.Generator) -> np.ndarray:
     return 0.03 * shapes[kind]
 
 
+def data_set(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, coalkit.Alignment]:
+    while True:
+        thetas = true_thetas(kind, rng)
+        history = msprime.Demography.isolated_model([thetas[0] / 2])
+        for time, theta in zip(LADDER, thetas[1:], strict=True):
+            # Lineages that are still apart at 2 substitutions per site are already unrelated.
+            history.add_population_parameters_change(time, initial_size=theta / 2 if time < 2 else 1)
+        data = alignment(history, SAMPLE_SIZE, LENGTH, int(rng.integers(1, 2**32)))
+        if (data.codes != data.codes[0]).mean(axis=1).max() <= MOST_DIVERGENCE:
+            return thetas, data
+
+
 def covered(kind: str, seed: int) -> tuple[np.ndarray, np.ndarray, bool]:
     """Return whether each epoch's band holds the truth, whether it is informed, and the verdict."""
-    thetas = true_thetas(kind, np.random.default_rng(seed))
-    history = msprime.Demography.isolated_model([thetas[0] / 2])
-    for time, theta in zip(LADDER, thetas[1:], strict=True):
-        # Beyond 2 substitutions per site nothing can be seen, so larger sizes only cost time.
-        history.add_population_parameters_change(time, initial_size=min(theta, 4) / 2)
-    data = alignment(history, SAMPLE_SIZE, LENGTH, seed)
+    thetas, data = data_set(kind, np.random.default_rng(seed))
     theta = {"theta_per_site": THETA} if kind == "from the prior" else {}
     model = coalkit.Model(demography=Skyline(), mutation=JC69(**theta))
     result = Unscreened(max_genealogies=50).run(model, data, seed=seed, workers=1)
@@ -80,6 +89,7 @@ def coverage(num_data_sets: int) -> bool:
     rows, is_right = {}, True
     for kind in ("from the prior", "constant", "exponential growth", "sudden tenfold growth"):
         count = num_data_sets if kind == "from the prior" else num_data_sets // 4
+        print(f"Histories: {kind}", file=sys.stderr, flush=True)
         holds, informed, converged = zip(*(covered(kind, x + 1) for x in range(count)), strict=True)
         cells = [str(count), str(sum(converged))]
         for masks in ([slice(16)] * count, informed):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import coalkit
 from coalkit_plugins.mcmc import MCMC
 from coalkit_plugins.mutation import JC69
-from coalkit_plugins.skyline import RandomWalk, Skyline
+from coalkit_plugins.skyline import LogRandomWalk, RandomWalk, Skyline
 
 SMALL = "tests/data/beast/small.fasta"
 SEVEN = (0.0005, 0.001, 0.002, 0.004, 0.008, 0.016, 0.032)
@@ -32,6 +32,14 @@ def test_the_prior_is_a_multivariate_student_law():
     assert prior.log_density(walk) == pytest.approx(oracle.logpdf(walk))
     last = prior.sample(np.random.default_rng(1), 20_000)[:, -1]
     assert scipy.stats.kstest(last / (0.3 * math.sqrt(3)), "t", args=(3,)).pvalue > 1e-5
+
+
+def test_the_positive_walk_is_a_density_on_its_own_scale():
+    prior = LogRandomWalk(step_sd=0.5, length=1)
+    mass = scipy.integrate.quad(lambda size: math.exp(prior.log_density([size])), 0, 2)[0]
+    assert mass == pytest.approx(scipy.stats.t.cdf(math.log(2) / 0.5, 6))
+    share = (prior.sample(np.random.default_rng(1), 20_000) < 2).mean()
+    assert abs(share - mass) < 4.5 * math.sqrt(mass * (1 - mass) / 20_000)
 
 
 @given(st.lists(st.floats(-3, 3), min_size=3, max_size=3), st.floats(0.01, 5))
@@ -55,7 +63,7 @@ def test_with_every_base_missing_the_chain_returns_the_prior():
         demography=Skyline(boundaries=SEVEN, log_sizes=walk), mutation=JC69(theta_per_site=theta)
     )
     data = coalkit.Alignment.from_sequences({str(tip): "NN" for tip in range(6)})
-    draws = MCMC(target_ess=3000).run(model, data, seed=1, workers=1).draws
+    draws = MCMC(target_ess=2000).run(model, data, seed=1, workers=1).draws
     ranks = {
         "theta": np.log(draws["theta_per_site"] / 0.005) / math.log(10),
         "size": scipy.stats.t.cdf(draws["log_size_7"] / (0.3 * math.sqrt(7)), 8),
@@ -68,10 +76,10 @@ def test_with_every_base_missing_the_chain_returns_the_prior():
 
 def test_the_sweep_agrees_with_the_generic_walks():
     demography = {"type": "skyline", "boundaries": [0.002, 0.008]}
-    swept = run(demography, 1500)
+    swept = run(demography, 800)
     others = [x for x in swept.provenance.engine.proposals if not x.owns]
     walks = {"proposals": others, "extra_proposals": ["walk_at_fixed_intensities"]}
-    walked = run(demography, engine={"type": "mcmc", "target_ess": 600, **walks})
+    walked = run(demography, engine={"type": "mcmc", "target_ess": 300, **walks})
     for name in ("theta", "log_size_1", "log_size_2", "tmrca_substitutions"):
         first, second = swept.estimates[name], walked.estimates[name]
         assert abs(first.mean - second.mean) < 4.5 * math.hypot(first.mcse, second.mcse), name

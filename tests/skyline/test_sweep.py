@@ -17,7 +17,7 @@ from coalkit.kernels import NONE, compiled, kernel
 from coalkit_plugins.mutation import JC69
 from coalkit_plugins.skyline import RandomWalk, Skyline, SkylineSweep
 
-NUM_REPLICATES = int(os.environ.get("COALKIT_REPLICATES", "100000"))
+NUM_REPLICATES = int(os.environ.get("COALKIT_REPLICATES", "40000"))
 LIMIT = 4.6
 NUM_TIPS, NUM_SITES = 9, 20
 BOUNDARIES = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.3)

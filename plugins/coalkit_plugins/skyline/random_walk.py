@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from coalkit import Floats, Prior, setting
+from coalkit.kernels import kernel
 
 
 @attrs.frozen(kw_only=True)
@@ -21,7 +22,9 @@ class RandomWalk(Prior):
     shape: float = setting(
         lower=0.5, upper=1e6, default=1.0, help="The larger, the nearer the SD stays to step_sd."
     )
-    length: int = setting(lower=0, default=0, help="The number of steps. A skyline fills it in.")
+    length: int = setting(
+        lower=0, upper=1000, default=0, help="The number of steps. A skyline fills it in."
+    )
 
     @property
     def size(self) -> int:
@@ -37,14 +40,7 @@ class RandomWalk(Prior):
         return self.shape * self.step_sd**2
 
     def log_density(self, value: Any) -> float:
-        squares = previous = 0.0
-        for index in range(self.length):
-            squares += (value[index] - previous) ** 2
-            previous = value[index]
-        rate, half = self.shape * self.step_sd**2, self.length / 2
-        constant = math.lgamma(self.shape + half) - math.lgamma(self.shape)
-        constant -= half * math.log(2 * math.pi * rate)
-        return constant - (self.shape + half) * math.log1p(squares / (2 * rate))
+        return _log_density(value, self.shape, self.step_sd)
 
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
         precisions = rng.gamma(self.shape, 1 / self.rate, (count, 1))
@@ -55,3 +51,40 @@ class RandomWalk(Prior):
         squares = (np.diff(walks, prepend=0.0) ** 2).sum(axis=-1)
         precisions = rng.gamma(self.shape + self.length / 2, 1 / (self.rate + squares / 2))
         return np.asarray(precisions**-0.5)
+
+
+@attrs.frozen(kw_only=True)
+class LogRandomWalk(Prior):
+    """A vector of positive numbers whose logarithms are a random_walk, so that it starts from 1."""
+
+    step_sd: float = setting(above=0, upper=10, help="A typical step of the logarithm.")
+    shape: float = setting(
+        lower=0.5, upper=1e6, default=3.0, help="The larger, the nearer the SD stays to step_sd."
+    )
+    length: int = setting(lower=1, upper=1000, help="The number of steps.")
+
+    @property
+    def size(self) -> int:
+        return self.length
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, math.inf
+
+    def log_density(self, value: Any) -> float:
+        walk = np.log(np.asarray(value))
+        return float(_log_density(walk, self.shape, self.step_sd) - walk.sum())
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        return np.exp(RandomWalk(**attrs.asdict(self)).sample(rng, count))
+
+
+@kernel
+def _log_density(walk: Floats, shape: float, step_sd: float) -> float:
+    squares = previous = 0.0
+    for value in walk:
+        squares += (value - previous) ** 2
+        previous = value
+    rate, half = shape * step_sd**2, len(walk) / 2
+    constant = math.lgamma(shape + half) - math.lgamma(shape) - half * math.log(2 * math.pi * rate)
+    return constant - (shape + half) * math.log1p(squares / (2 * rate))
