@@ -67,7 +67,9 @@ def data_set(kind: str, rng: np.random.Generator) -> tuple[np.ndarray, coalkit.A
         history = msprime.Demography.isolated_model([thetas[0] / 2])
         for time, theta in zip(LADDER, thetas[1:], strict=True):
             # Lineages that are still apart at 2 substitutions per site are already unrelated.
-            history.add_population_parameters_change(time, initial_size=theta / 2 if time < 2 else 1)
+            history.add_population_parameters_change(
+                time, initial_size=theta / 2 if time < 2 else 1
+            )
         data = alignment(history, SAMPLE_SIZE, LENGTH, int(rng.integers(1, 2**32)))
         if (data.codes != data.codes[0]).mean(axis=1).max() <= MOST_DIVERGENCE:
             return thetas, data
@@ -125,7 +127,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="coverage or speed (default: both)")
     parser.add_argument("--data-sets", type=int, default=200)
-    parser.add_argument("--beast-steps", type=int, default=3_000_000)
+    parser.add_argument("--beast-steps", type=int, default=4_000_000)
     parser.add_argument("--target-ess", type=int, default=20_000)
     parser.add_argument(
         "--seed", type=int, default=1, help="of the medium alignment and its chains"

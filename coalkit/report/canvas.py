@@ -62,9 +62,9 @@ def image_of(figure: Any) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
-def engine_figure(figure: ResultFigure) -> str:
+def engine_figure(figure: ResultFigure, *, narrow: bool = False) -> str:
     """Return the image of a figure that an engine draws."""
-    canvas = Figure((6.4, 3.8), layout="constrained")
+    canvas = Figure((3.4, 3.0) if narrow else (6.4, 3.8), layout="constrained")
     figure.draw(canvas)
     return image_of(canvas)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from coalkit.report.labels import headlines, label_of, listed_names
+from coalkit.report.labels import headlines, label_of, listed_names, unlisted_names
 from coalkit.report.numbers import EstimateText
 from coalkit.results.result import Result
 
@@ -46,7 +46,7 @@ def _dominated(result: Result) -> Iterator[str]:
     if names := [name for name, share in shares.items() if share >= _DOMINANT_SHARE]:
         subject = "that estimate rests" if len(names) == 1 else "those estimates rest"
         yield f"The data say little about {_joined(names)}: {subject} mostly on the prior."
-    elif shares:
+    elif shares and not unlisted_names(result):
         yield "No estimate is dominated by its prior."
 
 

@@ -23,6 +23,8 @@ class Plot(NamedTuple):
     name: str
     image: str
     caption: str = ""
+    #: The image for a narrow screen, if it has one of its own.
+    narrow_image: str = ""
 
 
 def priors(result: Result) -> Iterator[Plot]:
@@ -69,7 +71,8 @@ def genealogy(result: Result, summary: SummaryGenealogy) -> list[str]:
 def of_engine(figure: Figure) -> Plot:
     """Return an engine's figure. One that fails has no image, and does not cost the run's files."""
     try:
-        return Plot(figure.title, canvas.engine_figure(figure), figure.caption)
+        narrow = canvas.engine_figure(figure, narrow=True) if figure.leads else ""
+        return Plot(figure.title, canvas.engine_figure(figure), figure.caption, narrow)
     except Exception as error:
         problem = f"The figure {figure.title!r} could not be drawn: {type(error).__name__}: {error}"
         logging.getLogger("coalkit").warning(problem)

@@ -115,6 +115,19 @@ def test_the_table_is_in_years_and_individuals(tmp_path):
     assert np.array_equal(again.draws["log_size_3"], result.draws["log_size_3"])
 
 
+@pytest.mark.parametrize(("log_size", "word"), [(-4, "growth"), (3, "decline")])
+def test_a_sudden_change_is_named(log_size, word):
+    rng, theta = np.random.default_rng(1), 0.1 if log_size < 0 else 0.002
+    history = Skyline(boundaries=(0.002 if log_size < 0 else 0.0005,), log_sizes=(log_size,))
+    truth = coalkit.Model(demography=history, mutation=JC69(theta_per_site=theta))
+    data = truth.mutation.simulate(
+        truth.genealogy.sample(40, truth.demography, 1, rng)[0], rng, 4000
+    )
+    model = coalkit.Model(demography=Skyline(), mutation=JC69())
+    result = MCMC(target_ess=100).run(model, data, seed=1, workers=1)
+    assert result.findings[0].startswith(f"The skyline shows {word}")
+
+
 @pytest.mark.parametrize(
     ("fields", "message"),
     [

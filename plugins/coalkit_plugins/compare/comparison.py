@@ -138,7 +138,7 @@ def table_of(factors: Sequence[Factor], reference: str, remark: str = "") -> Tab
         title="Which model the data favour",
         columns=("model", "bayes_factor", "log", "se", "log_lower", "log_upper", "status"),
         rows=rows,
-        caption=" ".join(filter(None, caption)),
+        caption="\n".join(filter(None, caption)),
         headings={"model": "Model", "bayes_factor": "Bayes factor"},
         is_in_summary=True,
     )

@@ -79,8 +79,11 @@ class Growth(ModelCheck):
         execution.progress.update("Comparing the models")
         (factors,) = bayes_factors([constant, growth], data, execution.rng(1))
         factors = [attrs.evolve(x, name=x.name.replace(_GROWTH, "growth")) for x in factors]
+        # The finding quotes the other fit only if growth is favoured.
+        doubts = other.result.warnings if other is growth and factors[0].range[0] > MODERATE else ()
         return attrs.evolve(
             fit,
+            warnings=(*fit.warnings, *(f"Under growth: {each}" for each in doubts)),
             tables={**fit.tables, "bayes_factors": table_of(factors, "constant size", _CAVEAT)},
             parts={**fit.parts, name: attrs.evolve(other.result, genealogies=None)},
             findings=(*fit.findings, _finding(factors, growth, own is growth)),

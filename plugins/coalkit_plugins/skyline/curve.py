@@ -1,6 +1,7 @@
 """From a skyline's draws to its table and its plot, in the best units that the run allows."""
 
 import functools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import attrs
@@ -21,8 +22,9 @@ _MAX_GENEALOGIES = 400
 _OLD_EPOCHS_SHOWN = 2
 #: Recent coalescences can be dated once the genealogy holds this many mutations, or a tenth of all.
 _ENOUGH_MUTATIONS = 5
-#: The trend runs between the times by which these shares of the mutations have arisen.
-_COMPARED_SHARES = (0.15, 0.9)
+#: The trend is also taken in two legs, at the times by which these shares of the mutations arise.
+_COMPARED_SHARES = (0.5, 0.9)
+_UNCLEAR = "no clear change"
 
 
 class Evidence(NamedTuple):
@@ -143,7 +145,9 @@ def _table(curve: Curve, evidence: Evidence | None, unit: str) -> Table:
 
 def _caption(window: tuple[float, float] | None, unit: str) -> str:
     caption = "The median, with 50% and 95% bands for each epoch taken alone."
-    if window:
+    if window and window[0] >= window[1]:
+        caption += " The data have too few mutations to inform its shape."
+    elif window:
         caption += (
             f" The data inform it from {rounded(window[0], 2)} to {rounded(window[1], 2)} {unit} "
             "ago: from the first few mutations to the common ancestor. In the hatched "
@@ -152,20 +156,29 @@ def _caption(window: tuple[float, float] | None, unit: str) -> str:
     return f"{caption} Structure and selection also bend this curve."
 
 
-def _trend(curve: Curve, evidence: Evidence, log_sizes: Floats, unit: str) -> tuple[str, ...]:
-    """Return a sentence that compares two epochs, between which most of the mutations lie."""
-    totals = evidence.mutations.cumsum()
-    recent, early = totals.searchsorted(np.array(_COMPARED_SHARES) * totals[-1])
-    if early - recent < 2 or not _is_informed(curve).any():
-        return ("The data are too few to show a change of size.",)
-    changes = log_sizes[..., recent] - log_sizes[..., early]
-    median, lower, upper = np.exp(np.quantile(changes, _LEVELS[:3]))
-    verdict = "growth" if lower > 1 else "decline" if upper < 1 else "no clear net change"
-    return (
-        f"The skyline shows {verdict} between {rounded(curve.edges[early], 2)} and "
-        f"{rounded(curve.edges[recent + 1], 2)} {unit} ago: the size was multiplied by "
-        f"{rounded(median, 2)} (95%: {rounded(lower, 2)} to {rounded(upper, 2)}).",
-    )
+def _trend(curve: Curve, evidence: Evidence, log_sizes: Floats, unit: str) -> Iterator[str]:
+    """Say how the size changed over the epochs that hold most of the mutations."""
+    totals, informed = evidence.mutations.cumsum(), np.flatnonzero(_is_informed(curve))
+    middle, early = totals.searchsorted(np.array(_COMPARED_SHARES) * totals[-1])
+    if not (len(informed) and informed[0] < middle < early):
+        yield "The data are too few to show a change of size."
+        return
+
+    def change(older: int, later: int) -> tuple[str, str]:
+        changes = log_sizes[..., later] - log_sizes[..., older]
+        median, lower, upper = np.exp(np.quantile(changes, _LEVELS[:3]))
+        start, end = (rounded(curve.edges[each : each + 2].mean(), 2) for each in (older, later))
+        kind = "growth" if lower > 1 else "decline" if upper < 1 else _UNCLEAR
+        factor = f"by a factor of {rounded(median, 2)}; 95%: {rounded(lower, 2)} to {rounded(upper, 2)}"
+        return kind, f"{kind} from {start} to {end} {unit} ago ({factor})"
+
+    early = min(early, len(totals) - 2)
+    whole, legs = change(early, informed[0]), (change(early, middle), change(middle, informed[0]))
+    clear = [text for kind, text in legs if kind != _UNCLEAR]
+    is_steady = {kind for kind, _ in legs} <= {whole[0], _UNCLEAR}
+    yield f"The skyline shows {whole[1] if is_steady else ', and '.join(clear)}."
+    if informed[0] and curve.sizes[1, 0] < curve.sizes[2, 0]:
+        yield "Today's size and θ are carried on from earlier epochs by the smoothing prior."
 
 
 def _draw(curve: Curve, figure: Any) -> None:
@@ -196,6 +209,7 @@ def _label_ticks(axis: Any) -> None:
     from matplotlib.ticker import LogLocator, NullFormatter
 
     lowest, highest = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1,) if highest > 300 * lowest else (1, 3)))
+    subs = (1,) if highest > 100 * lowest else (1, 3)
+    axis.set_major_locator(LogLocator(subs=subs, numticks=axis.get_tick_space()))
     axis.set_major_formatter(lambda value, _: rounded(value, 1))
     axis.set_minor_formatter(NullFormatter())
