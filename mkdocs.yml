@@ -68,11 +68,13 @@ nav:
   - Models:
       - Mutation and priors: models.md
       - Demographies: demographies.md
+      - Size through time: skyline.md
       - Genealogies: genealogies.md
       - Recombination: recombination.md
   - Engines:
       - Statistics: statistics.md
       - MCMC: mcmc.md
+      - Model checks and comparison: model-checks.md
       - Classical proposals: proposals.md
       - Gene trees: gene-trees.md
       - Dating by rejection: dating.md

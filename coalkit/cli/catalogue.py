@@ -1,12 +1,7 @@
 """`list` and `describe`: what is installed, told by the components themselves."""
 
-import inspect
-import sys
 from collections.abc import Iterator
-from typing import Any
 
-import attrs
-import yaml
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Table
@@ -14,16 +9,8 @@ from rich.text import Text
 
 from coalkit.cli.terminal import output, plain
 from coalkit.errors import CoalkitError, suggest
-from coalkit.formats.source import DataSource
-from coalkit.parameters.fields import domain_of
-from coalkit.parameters.units import Units
 from coalkit.registry import installed
-from coalkit.spec.shapes import Record
-from coalkit.spec.spec import Spec
-from coalkit.spec.unbuilding import unbuild
-
-# Parts of a spec that have keys but are not plugins.
-_SECTIONS = {"spec": Spec, "data": DataSource, "units": Units}
+from coalkit.spec.description import SECTIONS, Description, Key, paragraphs
 
 
 def show_all() -> None:
@@ -35,7 +22,7 @@ def show_all() -> None:
         for name, component in registry.of_kind(kind).items():
             mark = " (default)" * (name == registry.default_name(kind))
             label = Text.assemble("  ", plain(name, "cyan"), (mark, "dim"))
-            table.add_row(label, plain(_paragraphs(component)[0]))
+            table.add_row(label, plain(paragraphs(component)[0]))
         table.add_row()
     output.print(table)
     for problem in registry.problems:
@@ -45,7 +32,7 @@ def show_all() -> None:
 
 def show_named(name: str) -> None:
     """Print every component of this name. A name such as gamma belongs to several kinds."""
-    entries = [("section", each, record) for each, record in _SECTIONS.items()]
+    entries = [("section", each, record) for each, record in SECTIONS.items()]
     for kind in installed().kinds():
         entries += [(kind, *entry) for entry in installed().of_kind(kind).items()]
     spellings = {name, name.lower().replace("-", "_")}
@@ -59,39 +46,25 @@ def show_named(name: str) -> None:
             output.print(Padding(block, (0, 0, 1, 2), expand=False))
 
 
-def _description(record: Any) -> Iterator[RenderableType]:
-    yield from map(plain, _paragraphs(record))
-    if fields := Record(record).fields():
+def _description(record: type) -> Iterator[RenderableType]:
+    description = Description.of(record)
+    yield from map(plain, description.paragraphs)
+    if description.keys:
         table = _two_columns()
-        for key, (field, shape) in fields.items():
-            lines = (domain_of(field).help, f"Takes {shape.describe()}.", _default(field))
-            table.add_row(plain(key, "cyan"), plain("\n".join(filter(None, lines))))
+        for key in description.keys:
+            lines = (key.help, f"Takes {key.shape.describe()}.", _default(key))
+            table.add_row(plain(key.name, "cyan"), plain("\n".join(filter(None, lines))))
         yield table
-    if needs := getattr(record, "needs", ()):
-        yield plain(f"Needs {'; '.join(sorted(need.value for need in needs))}.")
-    for citation in getattr(record, "citations", ()):
+    if description.needs:
+        yield plain(f"Needs {'; '.join(description.needs)}.")
+    for citation in description.citations:
         yield plain(f"For {citation.reason}, cite: {citation.reference}")
 
 
-def _default(field: "attrs.Attribute[Any]") -> str:
-    default: Any = field.default
-    if default is attrs.NOTHING:
-        return "Required."
-    if hasattr(default, "factory"):
-        # One that depends on the other keys is for the key's help to explain.
-        try:
-            default = None if default.takes_self else default.factory()
-        except CoalkitError:
-            default = None
-    if default is None:
-        return "Optional."
-    content = [unbuild(default, domain_of(field))]
-    text = yaml.dump(content, default_flow_style=True, sort_keys=False, width=sys.maxsize)
-    return f"Default: {text.strip()[1:-1]}"
-
-
-def _paragraphs(record: type) -> list[str]:
-    return [" ".join(each.split()) for each in (inspect.getdoc(record) or "").split("\n\n")]
+def _default(key: Key) -> str:
+    if key.default is not None:
+        return f"Default: {key.default}"
+    return "Required." if key.is_required else "Optional."
 
 
 def _two_columns() -> Table:

@@ -174,7 +174,8 @@ def list_() -> None:
 def describe(name: str) -> None:
     """Explain a component: its keys, defaults and citations.
 
-    NAME comes from `coalkit list`, or is spec, data or units. KIND.NAME picks one kind.
+    NAME comes from `coalkit list`, or is spec, data, units or unique_event. KIND.NAME picks one
+    kind.
     """
     from coalkit.cli.catalogue import show_named
 

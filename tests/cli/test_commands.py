@@ -196,7 +196,7 @@ def test_describe_shows_each_kind_that_has_the_name():
 
 
 def test_describe_shows_a_proposals_needs():
-    assert "Needs a reversible rate matrix." in invoke("describe", "nudge").stdout
+    assert "Needs a reversible rate matrix" in invoke("describe", "nudge").stdout
 
 
 def test_everything_installed_can_be_described():

@@ -169,7 +169,9 @@ def _trend(curve: Curve, evidence: Evidence, log_sizes: Floats, unit: str) -> It
         median, lower, upper = np.exp(np.quantile(changes, _LEVELS[:3]))
         start, end = (rounded(curve.edges[each : each + 2].mean(), 2) for each in (older, later))
         kind = "growth" if lower > 1 else "decline" if upper < 1 else _UNCLEAR
-        factor = f"by a factor of {rounded(median, 2)}; 95%: {rounded(lower, 2)} to {rounded(upper, 2)}"
+        factor = (
+            f"by a factor of {rounded(median, 2)}; 95%: {rounded(lower, 2)} to {rounded(upper, 2)}"
+        )
         return kind, f"{kind} from {start} to {end} {unit} ago ({factor})"
 
     early = min(early, len(totals) - 2)
