@@ -198,4 +198,4 @@ def test_the_page_of_the_texts_names_only_what_exists():
     known = {f"{kind}.{name}" for kind in registry.kinds() for name in registry.of_kind(kind)}
     known |= {f"theory.{name}" for name in coalkit.theory.__all__}
     known |= {f"coalkit.{name}" for name in coalkit.__all__}
-    assert set(spans(TEXTS)) - known == {"coalkit describe"}
+    assert set(spans(TEXTS)) - known == {"coalkit describe", "coalkit examples"}
