@@ -74,6 +74,7 @@ nav:
   - Engines:
       - Statistics: statistics.md
       - MCMC: mcmc.md
+      - Large and hard samples: large-samples.md
       - Model checks and comparison: model-checks.md
       - Classical proposals: proposals.md
       - Gene trees: gene-trees.md
