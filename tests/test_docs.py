@@ -64,12 +64,13 @@ def each_of(find):
 
 @pytest.fixture(scope="module")
 def sample():
-    """Ward's sample as a FASTA file. The first copy of a haplotype has that haplotype's name."""
-    records = []
+    """Ward's sample as a FASTA file, with the root k and the carriers a, b and c of the pages."""
+    records, names = [], {"k0": "k", "e0": "a", "e1": "b", "e2": "c"}
     for row in (ROOT / "specs/data/ward_table3.tsv").read_text("utf-8").splitlines()[1:]:
         name, count, *bases = row.split("\t")
         sequence = ("".join(bases) + "ACGT" * 90)[:360]
-        records += [f">{name}{copy or ''}\n{sequence}\n" for copy in range(int(count))]
+        copies = (f"{name}{index}" for index in range(int(count)))
+        records += [f">{names.get(copy, copy)}\n{sequence}\n" for copy in copies]
     return "".join(records)
 
 
@@ -93,6 +94,7 @@ def folder(empty_folder, sample):
     shutil.copytree(ROOT / "specs", "specs")
     shutil.copy("specs/data/tavare_5_11.txt", "tree.dat")
     Path("recovery.py").write_text(blocks("docs/plugins.md", "python")[0], "utf-8")
+    Path("repeats.csv").write_text("repeats,count\n10,8\n11,5\n13,2\n", "utf-8")
     for name in ("sample.fasta", "DATA"):
         Path(name).write_text(sample, "utf-8")
     return empty_folder
