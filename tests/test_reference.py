@@ -12,6 +12,7 @@ import json
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -677,13 +678,92 @@ def galton_watson_expected_ancestors(**process):
     return mean_of_rows(galton_watson_ancestors(**process))
 
 
+# Approximate Bayesian computation, and the fossil record.
+
+
+def simulations_of(result):
+    return result.tables["simulations"].records[0]
+
+
+@quantity
+def abc_theta_given_s_summary(n, k, epsilon, theta_max):
+    theta = coalkit.Uniform(lower=0, upper=theta_max)
+    model = coalkit.Model(mutation=plugin("mutation", "infinite_sites", theta=theta))
+    data = coalkit.SiteCounts(sample_size=n, segregating_sites=k)
+    keys = dict(tolerance=epsilon, distance=dict(scale="none"), adjustment="none", validations=0)
+    keys |= dict(statistics=["segregating_sites"], simulations=1_500_000)
+    while True:
+        result = plugin("engine", "abc", **keys).run(model, data, seed=1)
+        rate, theta = simulations_of(result), result.estimates["theta"]
+        # The error of the mean also bounds that of the SD, unless the kurtosis is above 5.
+        values = np.array([rate["acceptance_rate"], theta.mean, theta.sd])
+        errors = np.array([rate["se"], theta.mcse, theta.mcse])
+        if max(errors / values) < 0.0095:
+            return MonteCarlo(values, errors)
+        keys["simulations"] = int(keys["simulations"] * max(errors / values / 0.009) ** 2)
+
+
+@quantity
+def abc_regression_adjusted_mean_sd(parameters, statistics, observed, bandwidth):
+    adjustment, statistics = plugin("abc_adjustment", "local_linear"), np.array(statistics, float)
+    distances = plugin("distance", "euclidean").between(statistics, np.array(observed), None)
+    weights = adjustment.weights(distances, bandwidth)
+    values = adjustment.adjusted(np.array(parameters), statistics - observed, weights)
+    return np.average(values, weights=weights), np.cov(values, aweights=weights, bias=True) ** 0.5
+
+
+def primates():
+    return coalkit.read(Path(__file__).parents[1] / "specs" / "data" / "primate_fossils.tsv")
+
+
+def fossils(lam, rho, gamma, **fields):
+    law = dict(turnover=lam, growth_rate=rho, initial_share=gamma)
+    return plugin("simulator", "fossils", **law, **fields).adapted_to(primates())
+
+
+QUANTITIES |= dict(
+    fossil_diversity_and_offspring_mean=lambda t, **law: [
+        fossils(**law).expected_species(t),
+        fossils(**law).offspring_mean(t),
+    ],
+    fossil_expected_species_per_interval=lambda tau, **law: fossils(
+        gap=tau, **law
+    ).expected_species_per_interval(),
+    fossil_both_sides_survive_probability=lambda tau, **law: fossils(
+        gap=tau, **law
+    ).survival_probability(),
+    fossil_distance=lambda simulated: plugin("distance", "fossil").between(
+        np.array([simulated], float), primates().counts[0], None
+    ),
+)
+
+
+@quantity
+def fossil_posterior_summary(alpha_max, epsilon, **law):
+    simulator = fossils(sampling_fraction=coalkit.Uniform(lower=0, upper=alpha_max), **law)
+    keys = dict(simulator=simulator, statistics=["fossil_counts"], distance="fossil", validations=0)
+    keys |= dict(method="guided", tolerance=epsilon, adjustment="none", simulations=160_000)
+    scales = dict(gap=1, mean_sampling_fraction=100, living_species=1)
+    with tempfile.TemporaryDirectory() as folder:
+        while True:
+            saved, engine = (
+                coalkit.Checkpoints(folder, resume=True),
+                plugin("engine", "abc", **keys),
+            )
+            result = engine.run(coalkit.Model(), primates(), seed=1, checkpoints=saved)
+            rows = {name: np.reshape(row, (2, 4)) for name, *row in result.tables["quartiles"].rows}
+            rate = [[simulations_of(result)[key]] for key in ("acceptance_rate", "se")]
+            values, errors = np.hstack([*(rows[name] * x for name, x in scales.items()), rate])
+            if max(errors / values) < 0.0095:
+                return MonteCarlo(values, errors)
+            keys["simulations"] = int(keys["simulations"] * max(errors / values / 0.009) ** 2)
+
+
 def cases():
     listed = os.environ.get("COALKIT_REFERENCE")
     for path in map(Path, filter(None, listed.split(os.pathsep))) if listed else BUNDLED:
         for number, case in enumerate(json.loads(path.read_text(encoding="utf-8"))["cases"]):
-            # The bundled files also hold quantities of methods that coalkit does not have.
-            if listed or case["quantity"] in QUANTITIES:
-                yield pytest.param(case, id=f"{case['quantity']}-{number}")
+            yield pytest.param(case, id=f"{case['quantity']}-{number}")
 
 
 @pytest.mark.parametrize("case", list(cases()))

@@ -48,11 +48,11 @@ def check_file(
             _say(
                 "Populations", ", ".join(sizes[:_MOST_SHOWN]) + ", ..." * (len(sizes) > _MOST_SHOWN)
             )
-    _show_review(data)
+    _show_review(data, spec.genealogy.explains)
 
 
-def _show_review(data: Any) -> None:
-    found = review(data)
+def _show_review(data: Any, skipped: Sequence[str]) -> None:
+    found = review(data, skipped)
     for note in found.notes:
         output.print(plain(note), soft_wrap=True)
     for warning in found.warnings:

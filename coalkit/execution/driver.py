@@ -72,7 +72,7 @@ def _plan(job: _Job, data: Any) -> _Run:
         return _plan_parts(job, data, data.members)
     if isinstance(data, GeneCopies) and data.populations and job.engine.assumes_one_genealogy:
         return _plan_populations(job, data)
-    screening = review(data)
+    screening = review(data, job.model.genealogy.explains)
     if screening.refusals and job.engine.assumes_one_genealogy:
         others = _offer(job.model, data, one_genealogy=False)
         raise DataError(f"{_place_of(data)}: {' '.join(screening.refusals)}{others}")
@@ -87,7 +87,7 @@ def _plan_populations(job: _Job, data: GeneCopies) -> _Run:
     if len(alone) == len(samples):
         problem = "no population has two gene copies. Set data.pool to true to pool them."
         raise DataError(f"{_place_of(data)}: {problem}")
-    pooled = review(data)
+    pooled = review(data, job.model.genealogy.explains)
     warnings = [
         *pooled.warnings,
         *(f"Population {name} has only one gene copy, so it was not analysed." for name in alone),

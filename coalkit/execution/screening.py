@@ -28,14 +28,14 @@ class Screening:
     refusals: tuple[str, ...]
 
 
-def review(data: Any) -> Screening:
+def review(data: Any, skipped: Sequence[str] = ()) -> Screening:
     """Screen any data. Of a collection, the first few members are screened."""
     if isinstance(data, Alignment | Alleles):
-        return screen(observe(data))
+        return screen(observe(data), skipped)
     if not isinstance(data, Collection):
         return Screening((), (), ())
     members = itertools.islice(data.members.items(), _MOST_MEMBERS)
-    found = {f"{data.unit} {name}": review(member) for name, member in members}
+    found = {f"{data.unit} {name}": review(member, skipped) for name, member in members}
     fields = zip(*map(attrs.astuple, found.values()), strict=True)
     return Screening(*(merged(dict(zip(found, texts, strict=True))) for texts in fields))
 
@@ -52,10 +52,10 @@ def merged(texts: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
     )
 
 
-def screen(observed: Observed) -> Screening:
+def screen(observed: Observed, skipped: Sequence[str] = ()) -> Screening:
     warnings, refusals = list(observed.data.warnings), []
     checks: dict[str, Any] = installed().of_kind(DataCheck.kind)
-    for name, check_class in checks.items():
+    for name, check_class in (each for each in checks.items() if each[0] not in skipped):
         with contextlib.suppress(UndefinedError):
             for finding in check_class().examine(observed):
                 if finding.refuses and not finding.can_be_allowed:

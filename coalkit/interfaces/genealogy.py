@@ -19,6 +19,8 @@ class GenealogyGenerator(Component):
     #: True only if the law is Kingman's with time changed by the demography's intensity.
     #: Samplers then use its structure instead of `log_density`, and are wrong if the claim is.
     is_time_changed_kingman: ClassVar[bool] = False
+    #: The checks of data whose findings this law accounts for, and that are therefore not run.
+    explains: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         """A class that changes its parent's law does not inherit the claim to be Kingman's."""

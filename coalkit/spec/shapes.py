@@ -108,7 +108,7 @@ class Text(Shape):
         return folder / Path(str(raw)).expanduser() if self.is_path else str(raw)
 
     def schema(self) -> Schema:
-        return {"type": "string"}
+        return {"type": ["string", "integer"]}
 
     def describe(self) -> str:
         return "a path" if self.is_path else "text"

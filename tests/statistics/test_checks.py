@@ -117,6 +117,14 @@ def test_recombination_is_refused():
         infer(simulated(1, theta=50, rho=100))
 
 
+def test_recombination_is_no_fault_under_a_model_that_has_it():
+    model = coalkit.Model(genealogy={"type": "arg", "rho": 100}, mutation={"type": "jc69"})
+    keys = {"statistics": ["segregating_sites"], "simulations": 200, "accept": 0.2}
+    engine = coalkit.installed().look_up("engine", "abc")(**keys)
+    result = engine.run(model, simulated(1, theta=50, rho=100), seed=1)
+    assert not [each for each in result.warnings if "recombination" in each]
+
+
 def test_recurrent_mutation_does_not_pass_for_recombination():
     """Valid P values put over 13 of 100 at or below 0.05 with a chance under 5e-4."""
     samples = [coalkit.observe(simulated(seed, length=200, theta=40)) for seed in range(1, 101)]

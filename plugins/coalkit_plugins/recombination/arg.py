@@ -38,6 +38,7 @@ class Arg(GenealogyGenerator):
     common ancestor at each position.
     """
 
+    explains = ("recombination",)
     citations = (
         Citation(
             "Hudson RR (1983). Properties of a neutral allele model with intragenic recombination. "
