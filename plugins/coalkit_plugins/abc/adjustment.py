@@ -88,12 +88,13 @@ def adjust(
     bandwidth = others[others > tolerance].min(initial=2 * tolerance)
     weights = rows.weights * adjustment.weights(rows.distances, bandwidth)
     free, recorded = space.free(rows.parameters), rows.recorded.copy()
-    # What is recorded has no prior to bound it. Positive values stay so, and others are left.
+    # What is recorded has no prior to bound it. Positive values stay within the range seen.
     is_positive = ((recorded > 0) & (recorded < np.inf)).all(axis=0) & (
         np.ptp(recorded, axis=0) > 0
     )
     values = np.hstack([free, unbounded(recorded[:, is_positive], 0, np.inf)])
     free, logs = np.hsplit(adjustment.adjusted(values, gaps, weights), [free.shape[1]])
-    recorded[:, is_positive] = bounded(logs, 0, np.inf)
+    seen = recorded[:, is_positive]
+    recorded[:, is_positive] = bounded(logs, 0, np.inf).clip(seen.min(axis=0), seen.max(axis=0))
     parameters = space.parameters(free)
     return Adjusted(rows._replace(parameters=parameters, recorded=recorded, weights=weights))

@@ -22,6 +22,8 @@ _NUM_CENTRES, _ROWS_AT_ONCE = 256, 4_096
 _FROM_PRIOR = 0.05
 # A round doubles in size when the one before has not brought the tolerance down to this share.
 _ENOUGH_FALL = 0.8
+# The last round comes when three have not brought the particles' spread down to this share.
+_ENOUGH_NARROWING = 0.9
 _LEAST_PARTICLES = 200
 
 
@@ -108,11 +110,13 @@ class Sequential(Method):
         nearest.add(problem.target.placed(pilot))
         rows, size = nearest.rows(), max(pilot.size // 4, 5 * count)
         history: list[Any] = [(0, pilot.size, nearest.threshold, rows.size, rows.size)]
-        adaptive = attrs.evolve(problem, tolerance=None)
+        adaptive, widths = attrs.evolve(problem, tolerance=None), [np.inf] * 3
         while True:
             rng, earlier = execution.rng(_STREAM, len(history)), nearest.threshold
             mixture = _Mixture.around(rows, problem.experiment.space, rng)
-            if earlier <= floor or tally.num_simulations + size > problem.simulations / 2:
+            widths.append(np.exp(np.log(mixture.spread.diagonal()).mean()))
+            is_settled = earlier <= floor or widths[-1] > _ENOUGH_NARROWING * widths[-4]
+            if is_settled or tally.num_simulations + size > problem.simulations / 2:
                 return mixture, tally, history
             nearest = Nearest(count=count, floor=floor)
             found = _round(adaptive, mixture, nearest, size, tally, history, execution)
