@@ -13,7 +13,7 @@ import numpy as np
 import pyabc
 
 SAMPLE_SIZE, THETA_MAX = 63, 20
-OBSERVED = {"segregating_sites": 26, "haplotypes": 28}
+OBSERVED = {"segregating_sites": 26, "haplotypes": 16}
 
 
 def simulate(parameters: dict[str, float]) -> dict[str, int]:
@@ -30,7 +30,7 @@ def main(num_draws: int) -> None:
         pyabc.Distribution(theta=pyabc.RV("uniform", 0, THETA_MAX)),
         pyabc.PNormDistance(p=2),
         population_size=num_draws,
-        eps=pyabc.ConstantEpsilon(5),
+        eps=pyabc.ConstantEpsilon(2),
         sampler=pyabc.sampler.SingleCoreSampler(),
     )
     with tempfile.TemporaryDirectory() as folder:

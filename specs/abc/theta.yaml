@@ -1,4 +1,4 @@
-# θ and the age of the ancestor from two statistics of 63 Nuu Chah Nulth sequences (Ward et al., 1991).
+# θ and the age of the ancestor, from two statistics of 63 sequences. The observed values are made up.
 data: {sample_size: 63}
 mutation:
   type: infinite_sites
@@ -6,7 +6,7 @@ mutation:
 engine:
   type: abc
   statistics: [segregating_sites, haplotypes]
-  observed: {segregating_sites: 26, haplotypes: 28}
+  observed: {segregating_sites: 26, haplotypes: 16}
   simulations: 1000000
   accept: 0.01
 seed: 1

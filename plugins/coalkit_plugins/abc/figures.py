@@ -51,12 +51,13 @@ def _panels(figure: "matplotlib.figure.Figure", names: list[str]) -> Iterator[tu
     for place, name in enumerate(names, start=1):
         axes = figure.add_subplot(height, width, place)
         axes.set_xlabel(name, parse_math=False)
+        axes.locator_params(nbins=4)
         yield name, axes
 
 
 def _is_wide(values: Floats) -> bool:
     lower, median, upper = np.quantile(values, [0, 0.5, 0.995])
-    return bool(lower > 0 and upper > 10 * median)
+    return bool(lower > 0 and upper > 8 * median)
 
 
 def _draw_laws(

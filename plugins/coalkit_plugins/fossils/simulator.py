@@ -15,6 +15,7 @@ from coalkit import (
     Prior,
     Samples,
     Simulator,
+    SpecError,
     Uniform,
     WeightedSamples,
     parameter,
@@ -78,9 +79,13 @@ class Fossils(Simulator):
     )
 
     def adapted_to(self, data: Any) -> Self:
-        if self.bases or self.intensities or not isinstance(data, FossilRecord):
+        if not isinstance(data, FossilRecord):
             return self
-        return attrs.evolve(self, bases=data.bases, intensities=data.intensities)
+        if self.bases and len(self.bases) != len(data.bases):
+            problem = f"the data have {len(data.bases):,}. Give as many, or leave them out."
+            raise SpecError(problem, "simulator.bases")
+        bases, intensities = self.bases or data.bases, self.intensities or data.intensities
+        return attrs.evolve(self, bases=bases, intensities=intensities)
 
     def refusal(self, model: Model, sample_size: int, length: int | None) -> str | None:
         if not self.bases or len(self.intensities) != len(self.bases) + 1:
