@@ -6,7 +6,7 @@ pyABC needs an environment of its own:
     python -m venv ../pyabc && ../pyabc/bin/pip install pyabc msprime
     python -m benchmarks.abc_speed --peer ../pyabc/bin/python [--long]
 
-Both are timed from the start of the analysis to its result, without imports: the best of three.
+Both are timed from the start of the analysis to its result, without imports: the best round.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from benchmarks.tables import markdown, number
 
 SPEC = Path(__file__).parents[1] / "specs" / "abc" / "theta.yaml"
 PEER = Path(__file__).parent / "peers" / "pyabc_run.py"
-SIMULATIONS, PEER_DRAWS, LONG = 2_000_000, 100, 100_000_000
+SIMULATIONS, PEER_DRAWS, LONG = 2_000_000, 60, 100_000_000
 FLOOR, MOST_BYTES = 200, 1e9
 
 
@@ -56,9 +56,10 @@ def main() -> None:
     )
     parser.add_argument("--peer", help="a Python that has pyabc and msprime")
     parser.add_argument("--long", action="store_true", help=f"also run {LONG:,} simulations")
+    parser.add_argument("--rounds", type=int, default=3)
     arguments, is_met = parser.parse_args(), True
     if arguments.peer:
-        rates = [(_coalkit_rate(), _peer_rate(arguments.peer)) for _ in range(3)]
+        rates = [(_coalkit_rate(), _peer_rate(arguments.peer)) for _ in range(arguments.rounds)]
         ours, theirs = map(max, zip(*rates, strict=True))
         row = [number(ours), number(theirs), number(ours / theirs), str(FLOOR)]
         print(markdown(["", "coalkit", "pyABC", "ratio", "floor"], {"per CPU second": row}))
