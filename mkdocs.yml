@@ -79,6 +79,7 @@ nav:
       - Classical proposals: proposals.md
       - Gene trees: gene-trees.md
       - Dating by rejection: dating.md
+      - ABC and the fossil record: abc.md
       - Simulation: simulation.md
       - Exact results: theory.md
   - Evidence:
