@@ -109,10 +109,10 @@ def peeling_log_likelihood(newick, sequences, model, base_freqs, kappa, theta, *
     )
 
 
-def posterior_means(summarise, sequences, base_freqs, kappa, theta, rho=0):
+def posterior_means(summarise, sequences, base_freqs, kappa, theta, rho=0, event=None):
     """Run MCMC for long enough that the means of `summarise(result)` have errors under 1%."""
     mutation = plugin("mutation", "f84", frequencies=base_freqs, kappa=kappa, theta=theta)
-    model = coalkit.Model(demography=demography(rho), mutation=mutation)
+    model = coalkit.Model(demography=demography(rho), mutation=mutation, unique_event=event)
     data = coalkit.Alignment.from_sequences({str(i): each for i, each in enumerate(sequences)})
     target_ess = 50_000
     while True:
@@ -137,6 +137,12 @@ def finite_sites_posterior_mean_tmrca(**arguments):
 def finite_sites_posterior_mean_theta_and_tmrca(theta_max, **arguments):
     theta = coalkit.Uniform(lower=0, upper=theta_max)
     return posterior_means(draws_of("theta", "tmrca"), theta=theta, **arguments)
+
+
+@quantity
+def finite_sites_uep_age_mean(mu, **arguments):
+    event = coalkit.UniqueEvent(carriers=("0", "1"), rate=mu)
+    return posterior_means(draws_of("age"), event=event, **arguments)
 
 
 @quantity

@@ -72,8 +72,9 @@ class Curve:
         for _ in range(_NEWTON_STEPS):
             log_terms, expected = self._log_terms(rate).ravel(), self.exposures.ravel() * rate
             shares, scores = np.exp(log_terms - _log_sum(log_terms)), self.counts.ravel() - expected
-            slope = shares @ scores
-            curvature = max(float(shares @ (expected - (scores - slope) ** 2)), 1e-9)
+            # A matrix product would wake the library's threads, which costs far more than it does.
+            slope = (shares * scores).sum()
+            curvature = max(float((shares * (expected - (scores - slope) ** 2)).sum()), 1e-9)
             stepped = rate * math.exp(min(float(slope) / curvature, 1.0))
             rate = float(np.clip(stepped, self.points[best - 1], self.points[best + 1]))
         return rate, rate / math.sqrt(curvature)
