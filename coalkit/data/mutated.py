@@ -11,22 +11,20 @@ from typing import Self
 import attrs
 import numpy as np
 
-from coalkit.data.alignment import BINARY, Alignment, Codes, check_size
+from coalkit.data.alignment import Alignment, Codes, check_size
 from coalkit.data.branches import inherit, tip_rows
 from coalkit.data.events import MutationEvents
 from coalkit.data.genealogy import Genealogies
 from coalkit.data.recombined import RecombinedSamples
-from coalkit.data.samples import Samples, UndefinedError, numbered_names
+from coalkit.data.samples import Samples
+from coalkit.data.unique_sites import UniqueSiteSamples
 from coalkit.kernels import compiled, kernel
 from coalkit.typing import Floats, Integers
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class MutatedGenealogies(Samples):
+class MutatedGenealogies(UniqueSiteSamples):
     _events: MutationEvents
-    #: Seeds the positions of the sites, if they are ever asked for.
-    _seed: int
-    _length: int | None = None
 
     @classmethod
     def at_rate(
@@ -68,16 +66,6 @@ class MutatedGenealogies(Samples):
             seed=int(rng.integers(2**63)),
             length=length,
         )
-
-    @property
-    def sites_used(self) -> int:
-        if self._length is None:
-            raise UndefinedError("needs length, the number of sites")
-        return self._length
-
-    @property
-    def length(self) -> int:
-        return self.sites_used
 
     @property
     def total_lengths(self) -> Floats:
@@ -126,18 +114,9 @@ class MutatedGenealogies(Samples):
     def alignments(self) -> Iterator[Alignment]:
         check_size(self.sample_size, int(self.segregating_sites.max()))
         rng = np.random.Generator(np.random.PCG64(self._seed))
-        edges, size, names = self._edges, self.sample_size, numbered_names(self.sample_size)
+        edges, size = self._edges, self.sample_size
         for index, num_sites in enumerate(self.segregating_sites.tolist()):
-            codes, positions = _haplotypes(*edges, index, rng.random(num_sites), size)
-            yield Alignment(
-                names=names,
-                codes=codes,
-                length=self._length and max(self._length, num_sites),
-                alphabet=BINARY,
-                positions=positions,
-                ancestral=np.zeros(num_sites, np.uint8),
-                is_counted=True,
-            )
+            yield self._alignment(*_haplotypes(*edges, index, rng.random(num_sites), size))
 
     @property
     def _edges(self) -> tuple[Integers, Integers, Integers, Integers]:

@@ -12,10 +12,11 @@ import attrs
 import numpy as np
 
 from coalkit.data import recombined_sweeps as sweeps
-from coalkit.data.alignment import BINARY, Alignment, check_size
+from coalkit.data.alignment import Alignment, check_size
 from coalkit.data.genealogy import Genealogies
 from coalkit.data.observed import MAX_COMPARISONS
-from coalkit.data.samples import Samples, UndefinedError, numbered_names
+from coalkit.data.samples import UndefinedError
+from coalkit.data.unique_sites import UniqueSiteSamples
 from coalkit.errors import SpecError
 from coalkit.typing import Floats, Integers
 
@@ -25,12 +26,9 @@ _Rows = TypeVar("_Rows", Floats, Integers)
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class RecombinedSamples(Samples):
+class RecombinedSamples(UniqueSiteSamples):
     _edges: sweeps.Edges
     _num_sites: Integers
-    #: Seeds the places of the mutations, if they are ever asked for.
-    _seed: int
-    _length: int | None = None
 
     @classmethod
     def at_rate(
@@ -82,16 +80,6 @@ class RecombinedSamples(Samples):
         )
 
     @property
-    def sites_used(self) -> int:
-        if self._length is None:
-            raise UndefinedError("needs length, the number of sites")
-        return self._length
-
-    @property
-    def length(self) -> int:
-        return self.sites_used
-
-    @property
     def total_lengths(self) -> Floats:
         return self._edges.total_areas
 
@@ -135,19 +123,10 @@ class RecombinedSamples(Samples):
 
     def alignments(self) -> Iterator[Alignment]:
         check_size(self.sample_size, int(self._num_sites.max()))
-        names = numbered_names(self.sample_size)
         for index, num_sites in enumerate(self._num_sites.tolist()):
             codes = np.zeros((self.sample_size, num_sites), np.uint8)
             sweeps.mark_carriers(self._edges, self._families, self._sites, index, codes)
-            yield Alignment(
-                names=names,
-                codes=codes,
-                length=self._length and max(self._length, num_sites),
-                alphabet=BINARY,
-                positions=self.sites(index)[0],
-                ancestral=np.zeros(num_sites, np.uint8),
-                is_counted=True,
-            )
+            yield self._alignment(codes, self.sites(index)[0])
 
     @functools.cached_property
     def _sites(self) -> sweeps.Sites:
