@@ -58,6 +58,16 @@ class Checkpoints:
         with _reading(self._earlier[0]):
             return int(_header(self._earlier[0])["keys"]["seed"])
 
+    def expect_parts(self, stream: tuple[int, ...], count: int) -> None:
+        """Refuse to resume with fewer parts than were saved, whose results would be dropped."""
+        prefix = "-".join(["run", *map(str, stream), ""])
+        for path in self._earlier if self.resume else ():
+            if (part := re.match(rf"{prefix}(\d+)", path.name)) and int(part[1]) >= count:
+                raise CoalkitError(
+                    f"the checkpoint in {self.folder} has more parts or grid points than this "
+                    f"run. {_START_AGAIN}"
+                )
+
     def stop(self) -> bool:
         """Ask the run to end early with what it has. Return whether an engine is listening."""
         self.is_stopping = True

@@ -91,6 +91,11 @@ class Execution:
         """Return the execution of one part of a run, such as a grid point, with its own streams."""
         return attrs.evolve(self, stream=(*self._stream, index))
 
+    def parts(self, count: int) -> list[Self]:
+        """Return the executions of all the parts of a run, which a checkpoint may not outnumber."""
+        self.checkpoints.expect_parts(self._stream, count)
+        return [self.part(index) for index in range(count)]
+
     def map(self, work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> list[Outcome]:
         """Return the outcome of each block, in order. Threads help if `work` releases the GIL."""
         return list(self.stream(work, blocks))

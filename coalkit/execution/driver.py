@@ -128,8 +128,8 @@ def _in_turn(
     def run(execution: Execution) -> Result:
         results: list[Result] = []
         with stoppable(execution, has_something=lambda: bool(results)):
-            for index, each in enumerate(runs):
-                results.append(each(execution.part(index)))
+            for each, part in zip(runs, execution.parts(len(runs)), strict=True):
+                results.append(each(part))
                 if execution.checkpoints.is_stopping:
                     break
         whole = _collect(keys[: len(results)], labels[: len(results)], results, unit)
@@ -203,6 +203,8 @@ def _refusal(engine: InferenceEngine, model: Model, data: Any) -> str | None:
 
 def _offer(model: Model, data: Any, *, one_genealogy: bool = True) -> str:
     """Return the sentence that lists the engines that would run, if there are any."""
+    if data is None:  # An engine that needs no data answers another question.
+        return ""
     grids = (leaf for leaf in leaves(model) if isinstance(leaf.value, Grid))
     model, accepting = model.at({leaf.path: leaf.value.values[0] for leaf in grids}), []
     for name, engine_class in installed().of_kind(InferenceEngine.kind).items():

@@ -11,11 +11,14 @@ import numpy as np
 
 from coalkit.parameters.fields import domain_of
 from coalkit.registry import installed
+from coalkit.registry.local import digest_of, is_local
 
 # Of data: where they came from and what was said about them, rather than what they are.
 _REMARKS = ("source", "notes", "warnings")
 # Of a model: what is done after the fit.
 _AFTERWARDS = ("checks",)
+# Ends the key of a component's own source, which no version number covers.
+_CODE = " code"
 
 
 def identity_of(model: Any, engine: Any, data: Any, seed: int) -> dict[str, Any]:
@@ -36,6 +39,8 @@ def difference(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | Non
     for key in (each for each in new if each in old and old[each] != new[each]):
         if key == "data":
             return "is of other data"
+        if key.endswith(_CODE):
+            return f"was made before the plugin file of {key.removesuffix(_CODE)} was edited"
         return f"has {key} = {json.dumps(old[key])}, but this run has {json.dumps(new[key])}"
     for key, target in wanted["targets"].items():
         if (earlier := saved["targets"].get(key)) and target and target < earlier:
@@ -51,6 +56,8 @@ def _describe(value: Any, path: str, identity: dict[str, Any]) -> None:
             _describe(each, f"{path}.{index}", identity)
     elif attrs.has(type(value)):
         keys[path] = installed().name_of(type(value)) if hasattr(value, "kind") else "given"
+        if is_local(type(value)):
+            keys[path + _CODE] = digest_of(type(value))
         for field in attrs.fields(type(value)):
             inner, each = f"{path}.{field.name}".lstrip("."), getattr(value, field.name)
             if domain_of(field).on_resume == "raise":

@@ -47,6 +47,11 @@ def files_of(components: Iterable[object]) -> tuple[Path, ...]:
     return tuple(Path(sys.modules[name].__file__ or "") for name in modules)
 
 
+def digest_of(component: type) -> str:
+    """Return the digest of the local file of a class, as it was when it was run."""
+    return _digests.get(component.__module__, "")
+
+
 def _run(name: str, path: Path, source: bytes) -> Registry:
     module = sys.modules[name] = types.ModuleType(name)
     module.__file__, own = str(path), Registry()

@@ -103,6 +103,28 @@ def test_a_checkpoint_of_another_run_is_refused_and_kept(tmp_path, change, messa
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_a_resumed_grid_may_gain_points_but_not_lose_them(tmp_path):
+    def run(grid):
+        settings = [f"mutation.theta={{grid: {grid}}}", "engine.replicates=5"]
+        saved = coalkit.Checkpoints(tmp_path, resume=True)
+        return coalkit.run(SPEC, settings=settings, checkpoints=saved)
+
+    run([1, 2])
+    assert len(run([1, 2, 3]).parts) == 3
+    with pytest.raises(coalkit.CoalkitError, match="more parts or grid points"):
+        run([1, 2])
+
+
+def test_an_edited_table_of_sizes_is_not_resumed(tmp_path):
+    table, saved = tmp_path / "sizes.csv", coalkit.Checkpoints(tmp_path / "saved", resume=True)
+    spec = SPEC | {"demography": {"type": "table", "path": str(table)}}
+    table.write_text("time,relative_size\n0,1\n1,2\n")
+    coalkit.run(spec, checkpoints=saved)
+    table.write_text("time,relative_size\n0,1\n1,3\n")
+    with pytest.raises(coalkit.CoalkitError, match=r"has demography\.sizes"):
+        coalkit.run(spec, checkpoints=saved)
+
+
 def invoke(folder, *options, spec=SPEC):
     (folder / "in.yaml").write_text(json.dumps(spec))
     arguments = ["run", str(folder / "in.yaml"), "--out", str(folder / "out"), *options]

@@ -142,6 +142,15 @@ def test_a_changed_file_is_run_again(local):
         assert coalkit.run(local / "spec.yaml", allow_plugins=True).estimates["mine"].mean == value
 
 
+def test_work_from_before_an_edit_of_the_file_is_not_resumed(local):
+    options = {"allow_plugins": True, "checkpoints": coalkit.Checkpoints(local / "at", resume=True)}
+    for _ in range(2):
+        coalkit.run(local / "spec.yaml", **options)
+    (local / "mine.py").write_text(LOCAL.replace("NAME", "mine").replace("7", "8"))
+    with pytest.raises(coalkit.CoalkitError, match=r"file of engine\.statistics\.0 was edited"):
+        coalkit.run(local / "spec.yaml", **options)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
