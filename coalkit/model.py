@@ -1,5 +1,6 @@
 """A demography, a mutation model and a law for genealogies, with the priors on their fields."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
@@ -14,6 +15,7 @@ from coalkit.interfaces.model_check import ModelCheck
 from coalkit.interfaces.mutation import MutationModel
 from coalkit.interfaces.prior import Prior
 from coalkit.parameters.fields import Domain, domain_of, setting
+from coalkit.parameters.grid import Grid
 from coalkit.parameters.in_units import InUnits
 from coalkit.parameters.paths import Leaf, fields_holding, leaves, replace
 from coalkit.parameters.unique_event import UniqueEvent
@@ -174,4 +176,29 @@ class Model:
                 parts[part] = getattr(self, part).adapted_to(data)
             except SpecError as error:
                 raise error.under(part) from None
-        return attrs.evolve(self, **parts)
+        return attrs.evolve(self, **parts)._on_genealogy_scale()
+
+    def _on_genealogy_scale(self) -> Self:
+        """Return the copy whose `units` take N from a genealogy that counts its own generations."""
+        if not (self.units and self.genealogy.provides("generations_per_unit")):
+            return self
+        if any(isinstance(leaf.value, Grid) for leaf in leaves(self)):
+            return self
+        priors = [leaf for leaf in leaves(self.genealogy) if isinstance(leaf.value, Prior)]
+        rng = np.random.default_rng(0)
+        draws = ({x.path: x.value.sample(rng, 1)[0].tolist() for x in priors} for _ in range(2))
+        unit, other = (replace(self.genealogy, each).generations_per_unit() for each in draws)
+        if unit != other:
+            problem = "a prior of the genealogy changes its unit of time. Fix it, or remove units."
+            raise SpecError(problem, "units")
+        fact = f"the genealogy's unit of time is {unit:,.6g} generation(s)"
+        size = self.units.population_size or unit
+        if isinstance(size, Prior) or not math.isclose(size, unit, rel_tol=1e-5):
+            raise SpecError(f"{fact}, so this must be that number.", "units.population_size")
+        try:
+            return self.at({"units.population_size": unit})
+        except SpecError as error:
+            if error.key not in THETA_PATHS:
+                raise
+            problem = f"{fact}, so the rate in units gives θ already. Remove one of them."
+            raise SpecError(problem, error.key) from None

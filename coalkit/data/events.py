@@ -49,7 +49,7 @@ class MutationEvents:
 def check_event_count(expected: float) -> None:
     """Refuse a sample whose mutations would take too long to draw."""
     if not expected <= MAX_EVENTS:
-        problem = f"a sample would have over {MAX_EVENTS:,} mutations. Use a lower value."
+        problem = f"a sample would have over {MAX_EVENTS:,} mutations. Lower θ, or past sizes."
         raise SpecError(problem, "mutation.theta")
 
 

@@ -44,16 +44,22 @@ class Replicate:
     _row: int
     #: The number of sites, if the run gave one.
     length: int | None
+    #: The unit of the genealogy's times.
+    time_unit: str
 
     @classmethod
     def of_batches(
-        cls, batches: Iterable[Samples], parameters: Mapping[str, Floats], length: int | None
+        cls,
+        batches: Iterable[Samples],
+        parameters: Mapping[str, Floats],
+        length: int | None,
+        time_unit: str,
     ) -> Iterator[Self]:
         first_row = 0
         for batch in batches:
             reader = _Reader(batch)
             for index in range(batch.count):
-                yield cls(reader, index, parameters, first_row + index, length)
+                yield cls(reader, index, parameters, first_row + index, length, time_unit)
             first_row += batch.count
 
     @property
@@ -71,7 +77,15 @@ class Replicate:
         return {name: column[self._row].item() for name, column in self._columns.items()}
 
     def to_tskit(self) -> "tskit.TreeSequence":
-        """Return the genealogy and the sites as a tree sequence. Time is in N generations."""
+        """Return the genealogy and the sites as a tree sequence. Time is in `time_unit`."""
+        trees = self._tree_sequence()
+        if trees.time_units == self.time_unit:
+            return trees
+        tables = trees.dump_tables()
+        tables.time_units = self.time_unit
+        return tables.tree_sequence()
+
+    def _tree_sequence(self) -> "tskit.TreeSequence":
         from coalkit.data import tree_sequence
 
         with contextlib.suppress(UndefinedError):

@@ -1,6 +1,8 @@
 """Replicates in seeded blocks, which are the same whoever asks for them and in whatever order."""
 
+import contextlib
 import functools
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,16 +19,18 @@ from coalkit.model import Model
 from coalkit.parameters.fields import setting
 from coalkit.parameters.grid import Grid
 from coalkit.parameters.model_draws import ModelDraws
-from coalkit.parameters.paths import leaves
+from coalkit.parameters.paths import components, leaves
 from coalkit.spec.shapes import Plugin, Record
 
 MAX_SAMPLE_SIZE = 10_000_000
+_EVENTS_PER_BLOCK = 4_000_000
+_DRAWS_TO_SIZE_BLOCKS = 32
 Block = tuple[ModelDraws, Iterator[Samples]]
 
 
 @attrs.frozen(kw_only=True, eq=False)
 class Simulation:
-    """Block 0 is one replicate. Its genealogy shows how many the other blocks can hold."""
+    """Block 0 is one replicate. It shows how many the other blocks can hold."""
 
     model: Model
     simulator: Simulator
@@ -59,7 +63,9 @@ class Simulation:
         """Yield the replicates in order."""
         for index in range(self.num_blocks):
             draws, batches = self.block(index)
-            yield from Replicate.of_batches(batches, draws.columns({}), self.length)
+            yield from Replicate.of_batches(
+                batches, draws.columns({}), self.length, self.model.genealogy.time_unit
+            )
 
     def _simulate(self, index: int, count: int) -> Block:
         rng = self.execution.rng(index)
@@ -80,7 +86,24 @@ class Simulation:
             num_tips = max(self.sample_size, len(sample.genealogies.child) // 2)
         except UndefinedError:
             num_tips = self.sample_size
-        return self.simulator.batch_size(draws.first, num_tips, self.length)
+        size = self.simulator.batch_size(draws.first, num_tips, self.length)
+        return min(size, int(_EVENTS_PER_BLOCK / max(self._most_events(sample), 1)) or 1)
+
+    def _most_events(self, sample: Samples) -> float:
+        """Return roughly the mutations of a sample at the high end of the priors."""
+        events = [0.0]
+        with contextlib.suppress(UndefinedError):
+            events.append(sample.segregating_sites[0])
+        rng = np.random.default_rng(0)
+        draws = self.simulator.draw_batch(self.model, rng, _DRAWS_TO_SIZE_BLOCKS, self.length)
+        # A simulator may have no genealogies, or no use for the mutation model.
+        with contextlib.suppress(UndefinedError, SpecError):
+            for model in itertools.islice(draws.models(), 1 if draws.is_fixed else None):
+                loci: list[Any] = [
+                    x for x in components(model.mutation) if x.provides("event_rate")
+                ]
+                events += [x.event_rate(self.length) * sample.total_lengths[0] for x in loci]
+        return float(max(events))
 
 
 @functools.cache
@@ -109,9 +132,11 @@ def simulate(
     for leaf in leaves(model):
         if isinstance(leaf.value, Grid):
             raise SpecError("a grid needs the engine simulate. Give one value here.", leaf.path)
-    execution = Execution.start(seed, 1, None)
+    model, execution = model.adapted_to(None), Execution.start(seed, 1, None)
     typical = model.draw(np.random.default_rng(0), counts.length)
-    if reason := method.refusal(typical, counts.sample_size, counts.length):
+    if reason := method.draw(np.random.default_rng(0)).refusal(
+        typical, counts.sample_size, counts.length
+    ):
         raise SpecError(reason.replace("engine.length", "a length"))
     return Simulation(
         model=model,

@@ -21,6 +21,8 @@ class GenealogyGenerator(Component):
     is_time_changed_kingman: ClassVar[bool] = False
     #: The checks of data whose findings this law accounts for, and that are therefore not run.
     explains: ClassVar[tuple[str, ...]] = ()
+    #: What results call the unit of its times.
+    time_unit: ClassVar[str] = "N generations"
 
     def __init_subclass__(cls) -> None:
         """A class that changes its parent's law does not inherit the claim to be Kingman's."""
@@ -42,6 +44,14 @@ class GenealogyGenerator(Component):
         self, sample_size: int, demography: Demography, count: int, rng: np.random.Generator
     ) -> Genealogies:
         """Return `count` independent genealogies."""
+
+    @optional
+    def generations_per_unit(self) -> float:
+        """Return the generations in a unit of time, if the law itself fixes them.
+
+        `units` then takes this for N.
+        """
+        raise NotImplementedError
 
     @optional
     def log_density(self, genealogy: Genealogy, demography: Demography) -> float:

@@ -36,8 +36,12 @@ def without_folders(content: Any) -> Any:
 def tags(result: Result) -> list[str]:
     """Return the keys of the spec that say what kind of run this was."""
     engine = result.provenance.engine if result.provenance else None
+    simulator = getattr(engine, "simulator", None)
+    if simulator and not simulator.uses_model:
+        return ["engine"]
     mutation = ["mutation"] if engine and engine.uses_mutation_model else []
-    return ["demography", *mutation, "genealogy", "engine"]
+    genealogy = ["genealogy"] if not simulator or simulator.uses_genealogy else []
+    return ["demography", *mutation, *genealogy, "engine"]
 
 
 def citations(result: Result) -> dict[str, list[str]]:

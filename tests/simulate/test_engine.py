@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from scipy import stats
 
 import coalkit
 from coalkit import testing, theory
 from coalkit_plugins.demography import ExponentialGrowth
+from coalkit_plugins.export import Newick
 from coalkit_plugins.simulate.tally import Tally
 
 SITES = {"type": "infinite_sites", "theta": 3}
@@ -189,3 +191,69 @@ GROWTH = {"demography": {"type": "exponential_growth", "growth_rate": 1}}
 def test_what_cannot_be_simulated_is_refused(model, engine, message):
     with pytest.raises(coalkit.SpecError, match=message):
         run(model, **engine)
+
+
+def test_two_loci_give_the_statistics_of_their_pooled_sites():
+    locus = {"type": "jc69", "theta": 8}
+    model = {"mutation": {"type": "two_locus", "first": locus, "second": locus}}
+    names = ["singletons", "theta_watterson"]
+    draws = run(model, sample_size=7, replicates=40, length=10, statistics=names).draws
+    replicates = coalkit.simulate(coalkit.Model(**model), 7, replicates=40, length=10, seed=1)
+    alone = [coalkit.observe(each.data).singleton_sites[0] for each in replicates]
+    assert draws["singletons"][0].tolist() == alone
+    assert draws["theta_watterson_per_site"] == pytest.approx(draws["theta_watterson"] / 20)
+
+
+@pytest.mark.parametrize(
+    "mutation",
+    [
+        SITES | {"theta": 1e5},
+        SITES | {"theta": coalkit.LogUniform(lower=1e-6, upper=1e6)},
+        {"type": "stepwise", "theta": 1e5},
+        {"type": "fixed_sites", "segregating_sites": 100_000},
+    ],
+)
+def test_blocks_shrink_when_samples_have_many_mutations(mutation):
+    done = run({"mutation": mutation}, replicates=1).provenance
+    simulation = coalkit.Simulation(
+        model=done.model,
+        simulator=done.engine.simulator,
+        sample_size=10,
+        length=None,
+        num_replicates=10**6,
+        execution=coalkit.Execution.start(1, 1, None),
+    )
+    assert 1 <= simulation.block_size < 200
+
+
+def test_an_export_that_could_not_be_kept_is_refused_before_the_run():
+    class Dotted(Newick):
+        suffix = "nwk.gz"
+
+    with pytest.raises(coalkit.SpecError, match="letters and digits"):
+        run(export=[Dotted()])
+    pair = {"type": "two_locus", "first": SITES, "second": SITES}
+    model = {"genealogy": {"type": "two_locus", "rho": 1}, "mutation": pair}
+    with pytest.raises(coalkit.SpecError, match="needs a simulated genealogy"):
+        run(model, simulator="two_locus_urn", export=[{"type": "ms", "genealogies": True}])
+
+
+def test_a_long_curve_is_drawn_at_a_bounded_number_of_points():
+    result, figure = run(sample_size=20_000, replicates=2, statistics=["sfs"]), Figure()
+    result.figures["sfs"].draw(figure)
+    places = figure.axes[0].lines[-1].get_xdata()
+    assert len(places) <= 2_000
+    assert (*places[:3], places[-1]) == (1, 2, 3, 19_999)
+
+
+def test_a_refusal_to_simulate_offers_no_engine_of_another_purpose():
+    with pytest.raises(coalkit.SpecError, match=r"or use mutation: infinite_sites\.$"):
+        run({"mutation": "jc69"})
+    with pytest.raises(coalkit.SpecError, match="list at least one time"):
+        run(statistics=[{"type": "ancestors", "times": []}])
+
+
+def test_a_curves_figure_leads_and_its_points_come_last():
+    result = run(sample_size=4, replicates=5, statistics=["sfs", "haplotypes"])
+    assert list(result.estimates)[:4] == ["haplotypes", "tmrca", "total_length", "sfs_1"]
+    assert result.figures["sfs"].leads

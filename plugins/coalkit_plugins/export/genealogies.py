@@ -11,7 +11,7 @@ from coalkit import Exporter, Genealogy, Replicate
 
 @attrs.frozen(kw_only=True)
 class Newick(Exporter):
-    """A line for each replicate's genealogy, in N generations.
+    """A line for each replicate's genealogy, in its unit of time.
 
     With recombination each marginal genealogy has a line, after [replicate, left end, right end].
     """
@@ -39,7 +39,7 @@ def marginal_texts(genealogy: Genealogy, scale: float) -> Iterator[tuple[float, 
 
 @attrs.frozen(kw_only=True)
 class TreeSequence(Exporter):
-    """A tskit file for each replicate, with its genealogy in N generations and its sites."""
+    """A tskit file for each replicate, with its genealogy and its sites."""
 
     suffix = "trees"
 

@@ -32,7 +32,7 @@ class Ms(Exporter):
     def refusal(self, replicate: Replicate) -> str | None:
         data = replicate.data
         if isinstance(data, Alignment) and data.alphabet == BINARY and data.positions is not None:
-            return None
+            return None if not self.genealogies or replicate.genealogy else "there is no genealogy."
         return "ms text holds infinite sites. Use fasta or vcf for sequences, or table for alleles."
 
     def write(self, replicates: Iterable[Replicate], count: int, file: BinaryIO) -> None:

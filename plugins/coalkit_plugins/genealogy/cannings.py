@@ -43,6 +43,7 @@ class Cannings(GenealogyGenerator):
     parents, N of the children survive at random, and a generation with fewer is born again.
     """
 
+    time_unit = "1 / c_N generations"
     citations = (
         Citation(
             "Cannings C (1974). The latent roots of certain Markov chains arising in genetics: a "
@@ -58,6 +59,9 @@ class Cannings(GenealogyGenerator):
     def pair_probability(self) -> float:
         """c_N, which is also the length of a generation."""
         return float(self._table.pair_chance)
+
+    def generations_per_unit(self) -> float:
+        return 1 / self.pair_probability
 
     @functools.cached_property
     def _table(self) -> Reproduction:

@@ -64,6 +64,7 @@ class Drift(Simulator):
     The last generation is today's, and is the one sampled. Mutation has two alleles.
     """
 
+    uses_genealogy = False
     citations = (Citation(TAVARE_2004, "random drift in the Wright-Fisher model"),)
 
     population_size: int = setting(lower=2, upper=1e9 - 1, help="N, today's gene copies.")

@@ -33,6 +33,7 @@ class GaltonWatson(GenealogyGenerator):
     The unit of time is one generation, so theta is twice the mutation rate per generation.
     """
 
+    time_unit = "generations"
     citations = (
         Citation(
             "Weiss G, von Haeseler A (1997). A coalescent approach to the polymerase chain "
@@ -51,6 +52,9 @@ class GaltonWatson(GenealogyGenerator):
         default=1.0,
         help="The generations from the founders back to their common ancestor.",
     )
+
+    def generations_per_unit(self) -> float:
+        return 1.0
 
     def refusal(self, sample_size: int, demography: Demography) -> str | None:
         try:

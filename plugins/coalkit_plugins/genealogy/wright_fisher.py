@@ -38,6 +38,9 @@ class WrightFisher(GenealogyGenerator):
         lower=2, upper=1e12, help="N, today's number of gene copies: twice that of diploids."
     )
 
+    def generations_per_unit(self) -> float:
+        return float(self.population_size)
+
     def refusal(self, sample_size: int, demography: Demography) -> str | None:
         try:
             GenerationSizes.of(demography, self.population_size)

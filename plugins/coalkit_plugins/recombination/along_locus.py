@@ -145,7 +145,7 @@ class LdDecay(Statistic):
             is_common = np.minimum(copies, size - copies) / size >= self.min_frequency
             words = _words(flags[:, is_common])
             if len(words) * words.size * self.max_distance > _MAX_WORK:
-                raise UndefinedError("has too many pairs of sites: lower max_distance")
+                raise UndefinedError("has too many pairs of sites within max_distance")
             places = positions[is_common] * (self.bins / self.max_distance)
             _sum_by_distance(
                 words, copies[is_common], places, size, self.measure == "d_prime", total

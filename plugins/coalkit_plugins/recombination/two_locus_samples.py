@@ -36,6 +36,10 @@ class TwoLocusSamples(Samples):
     def folded_sfs(self) -> Integers:
         return self.loci[0].folded_sfs + self.loci[1].folded_sfs
 
+    @property
+    def singleton_sites(self) -> Integers:
+        return self.loci[0].singleton_sites + self.loci[1].singleton_sites
+
     @functools.cached_property
     def mean_pairwise_differences(self) -> Floats:
         return self.loci[0].mean_pairwise_differences + self.loci[1].mean_pairwise_differences

@@ -66,8 +66,9 @@ class Simulate(InferenceEngine):
     )
 
     def refusal(self, model: Model, data: Any) -> str | None:
-        typical = model.draw(np.random.default_rng(0), self.length)
-        return self.simulator.refusal(typical, self.sample_size, self.length)
+        rng = np.random.default_rng(0)
+        typical = model.draw(rng, self.length)
+        return self.simulator.draw(rng).refusal(typical, self.sample_size, self.length)
 
     def completed(self, model: Model, data: Any) -> Self:
         if self.statistics is None:
@@ -143,10 +144,18 @@ def _tally_block(
     for name, statistic in statistics.items():
         tallies[name] = Tally.of(values[name], has_columns=not statistic.provides("axis"))
         if statistic.per_site_name and simulation.length and not statistic.is_curve:
-            tallies[statistic.per_site_name] = Tally.of(values[name] / simulation.length)
+            tallies[statistic.per_site_name] = Tally.of(values[name] / _num_sites(simulation))
     if simulation.num_before(index) < keep:
         return tallies
     return {name: attrs.evolve(each, kept=[], num_kept=0) for name, each in tallies.items()}
+
+
+def _num_sites(simulation: Simulation) -> int:
+    """Return the sites of a sample, which has `length` of them at each of its loci."""
+    try:
+        return next(simulation.block(0)[1]).length
+    except UndefinedError:
+        return simulation.length or 1
 
 
 def _values(name: str, statistic: Statistic, samples: Samples) -> NDArray[Any]:

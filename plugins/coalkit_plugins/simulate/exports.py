@@ -23,6 +23,8 @@ def check_exports(exporters: Sequence[Exporter], simulation: Simulation) -> None
             )
         if any(each.suffix == exporter.suffix for each in exporters[:index]):
             problem = "this format is listed twice. Remove one."
+        if not (exporter.suffix.isascii() and exporter.suffix.isalnum()):
+            problem = f"its suffix {exporter.suffix!r} must be letters and digits, with no dot."
         if problem:
             raise SpecError(problem, f"engine.export.{index}")
 

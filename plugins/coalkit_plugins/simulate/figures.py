@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coalkit import Figure, Floats, Genealogy, Simulation, Statistic, UndefinedError
+from coalkit import (
+    Figure,
+    Floats,
+    Genealogy,
+    GenealogyGenerator,
+    Integers,
+    Simulation,
+    Statistic,
+    UndefinedError,
+)
 from coalkit_plugins.simulate.tally import Tally
 
 if TYPE_CHECKING:
@@ -16,30 +25,57 @@ if TYPE_CHECKING:
 _NUM_SHOWN = 6
 _MAX_DRAWN_TIPS = 1_000
 _MAX_BAND_ROWS = 10_000
+_MAX_DRAWN_POINTS = 2_000
 
 
-def curve_figure(name: str, statistic: Statistic, tally: Tally) -> Figure:
+def curve_axis(statistic: Statistic, width: int, time_unit: str) -> tuple[str, Floats | Integers]:
+    """Return a curve's label and places. A statistic does not know the genealogy's unit of time."""
+    label, places = statistic.axis(width)
+    return label.replace(GenealogyGenerator.time_unit, time_unit), places
+
+
+def curve_figure(name: str, statistic: Statistic, tally: Tally, time_unit: str) -> Figure:
     return Figure(
-        title=statistic.label or name,
-        draw=functools.partial(_draw_curve, name, statistic, tally),
+        title=_title(name, statistic),
+        draw=functools.partial(_draw_curve, name, statistic, tally, time_unit),
         caption="The mean, the central 90% of the replicates, and the first few on their own.",
+        leads=True,
     )
 
 
+def _title(name: str, statistic: Statistic) -> str:
+    """Two curves of one kind, such as r² and D′, are told apart by their names."""
+    return f"{statistic.label} ({name})" if statistic.label else name
+
+
 def _draw_curve(
-    name: str, statistic: Statistic, tally: Tally, figure: "matplotlib.figure.Figure"
+    name: str,
+    statistic: Statistic,
+    tally: Tally,
+    time_unit: str,
+    figure: "matplotlib.figure.Figure",
 ) -> None:
-    rows, axes = tally.rows()[:_MAX_BAND_ROWS].astype(float), figure.subplots()
-    label, places = statistic.axis(tally.width)
+    label, places = curve_axis(statistic, tally.width, time_unit)
+    drawn, axes = _drawn_points(tally.width), figure.subplots()
+    places, rows = (
+        np.asarray(places, float)[drawn],
+        tally.rows()[:_MAX_BAND_ROWS, drawn].astype(float),
+    )
     with warnings.catch_warnings(action="ignore"):  # Of points that are never defined.
         lower, upper = np.nanquantile(np.where(np.isinf(rows), np.nan, rows), [0.05, 0.95], axis=0)
     axes.fill_between(places, lower, upper, alpha=0.15, linewidth=0, label="90%")
     for index, row in enumerate(rows[: _NUM_SHOWN - 1], start=1):
         axes.plot(places, row, color=f"C{index}", linewidth=0.7, alpha=0.8)
-    axes.plot(places, tally.means, color="C0", linewidth=2.2, label="mean")
+    axes.plot(places, tally.means[drawn], color="C0", linewidth=2.2, label="mean")
     axes.set_xlabel(label, parse_math=False)
     axes.set_ylabel(name, parse_math=False)
     axes.legend(frameon=False)
+
+
+def _drawn_points(width: int) -> Integers:
+    """Return a curve's first points, where a spectrum is steep, and evenly spaced later ones."""
+    spaced = np.linspace(0, width - 1, _MAX_DRAWN_POINTS // 2).astype(np.int64)
+    return np.union1d(np.arange(min(width, _MAX_DRAWN_POINTS // 2)), spaced)
 
 
 def genealogies_figure(simulation: Simulation) -> dict[str, Figure]:
@@ -73,7 +109,7 @@ def _draw_genealogies(
         axes.set(xticks=[], xlabel=label)
         axes.spines["left"].set_visible(axes is panels[0])
         axes.tick_params(left=axes is panels[0])
-    panels[0].set(ylabel="time (N generations)", ylim=(0, None))
+    panels[0].set(ylabel=f"time ({simulation.model.genealogy.time_unit})", ylim=(0, None))
 
 
 def _strokes(genealogy: Genealogy) -> tuple[Floats, Floats]:

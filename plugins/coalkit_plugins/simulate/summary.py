@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from coalkit import Estimate, Result, Simulation, Statistic, Table
-from coalkit_plugins.simulate.figures import curve_figure, genealogies_figure
+from coalkit_plugins.simulate.figures import curve_axis, curve_figure, genealogies_figure
 from coalkit_plugins.simulate.tally import Tally
 
 
@@ -20,8 +20,9 @@ def summarised(
     found = summaries(lambda column: column[0].estimate(column[1]), columns.values())
     estimates = {name: each for name, each in zip(columns, found, strict=True) if each}
     num_kept = min((tally.num_kept for tally, _ in columns.values()), default=0)
-    tables = {name: _curve_table(name, each, tallies[name]) for name, each in curves.items()}
-    figures = {name: curve_figure(name, each, tallies[name]) for name, each in curves.items()}
+    unit = simulation.model.genealogy.time_unit
+    tables = {name: _curve_table(name, each, tallies[name], unit) for name, each in curves.items()}
+    figures = {name: curve_figure(name, each, tallies[name], unit) for name, each in curves.items()}
     return Result(
         draws={name: x.rows()[None, :num_kept, point] for name, (x, point) in columns.items()},
         estimates=estimates,
@@ -35,7 +36,8 @@ def summarised(
 def _columns(
     tallies: Mapping[str, Tally], curves: Mapping[str, Statistic]
 ) -> Iterator[tuple[str, tuple[Tally, int]]]:
-    for name, tally in tallies.items():
+    # Single numbers come first, so that a curve's points do not bury them.
+    for name, tally in sorted(tallies.items(), key=lambda item: item[0] in curves):
         for point in range(tally.width if tally.has_columns else 0):
             column = f"{name}_{curves[name].first_index + point}" if name in curves else name
             yield column, (tally, point)
@@ -58,8 +60,8 @@ def _notes(num_kept: int, num_replicates: int) -> Iterator[str]:
         )
 
 
-def _curve_table(name: str, statistic: Statistic, tally: Tally) -> Table:
-    label, places = statistic.axis(tally.width)
+def _curve_table(name: str, statistic: Statistic, tally: Tally, time_unit: str) -> Table:
+    label, places = curve_axis(statistic, tally.width, time_unit)
     columns = (places, tally.means, tally.sds, tally.moments[0].astype(int))
     return Table(
         title=f"{statistic.label or name}, over the replicates",

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from coalkit import Floats, InapplicableError, Integers, Samples, Statistic, setting
+from coalkit import Floats, InapplicableError, Integers, Samples, SpecError, Statistic, setting
 from coalkit.kernels import compiled
 
 
@@ -45,7 +45,11 @@ class Ancestors(Statistic):
     label = "Ancestors of the sample"
     is_curve = True
 
-    times: tuple[float, ...] = setting(lower=0, takes_grid=False, help="In N generations.")
+    times: tuple[float, ...] = setting(lower=0, takes_grid=False, help="In the genealogy's unit.")
+
+    def __attrs_post_init__(self) -> None:
+        if not self.times:
+            raise SpecError("list at least one time, as in [0.1, 0.5].", "times")
 
     def axis(self, width: int) -> tuple[str, Floats]:
         return "time (N generations)", np.array(self.times)
