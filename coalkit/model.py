@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from coalkit.parameters.model_draws import ModelDraws
 
 THETA_PATHS = ("mutation.theta", "mutation.theta_per_site")
-_PARTS = ("demography", "mutation", "genealogy")
+MODEL_PARTS = ("demography", "mutation", "genealogy")
 # Engines report these, so a parameter of the same name is told apart by its path.
 _RESERVED_NAMES = (
     "theta",
@@ -122,7 +122,7 @@ class Model:
             for leaf in self.fields_in_units()
             for unit in leaf.value.given
         }
-        parts = [*_PARTS, "unique_event", *["units"] * (bool(names) or self.derives_theta)]
+        parts = [*MODEL_PARTS, "unique_event", *["units"] * (bool(names) or self.derives_theta)]
         found = [
             (leaf, names.get(leaf.path) or domain_of(leaf.field).name or leaf.field.name)
             for part in parts
@@ -171,7 +171,7 @@ class Model:
         if self.unique_event:
             self.unique_event.split(data)
         parts = {}
-        for part in _PARTS:
+        for part in MODEL_PARTS:
             try:
                 parts[part] = getattr(self, part).adapted_to(data)
             except SpecError as error:

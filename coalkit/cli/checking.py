@@ -34,8 +34,8 @@ def check_file(
     )
     if is_spec:
         content = spec.content()
-        parts = (f"{key} {content[key]['type']}" for key in ("demography", "mutation", "genealogy"))
-        _say("Model", ", ".join(parts))
+        parts = [f"{key} {content[key]['type']}" for key in spec.used_parts]
+        _say("Model", ", ".join(parts) or f"simulator {content['engine']['simulator']['type']}")
         _say("Engine", content["engine"]["type"])
     if isinstance(data, Collection):
         _say("Samples", f"{len(data.members):,}, one for each {data.unit}")

@@ -5,6 +5,7 @@ from typing import Any
 
 from coalkit.interfaces.component import Citation
 from coalkit.interfaces.prior import Prior
+from coalkit.model import MODEL_PARTS
 from coalkit.parameters.paths import components
 from coalkit.results.result import Result
 from coalkit.spec.spec import Spec
@@ -35,20 +36,17 @@ def without_folders(content: Any) -> Any:
 
 def tags(result: Result) -> list[str]:
     """Return the keys of the spec that say what kind of run this was."""
-    engine = result.provenance.engine if result.provenance else None
-    simulator = getattr(engine, "simulator", None)
-    if simulator and not simulator.uses_model:
-        return ["engine"]
-    mutation = ["mutation"] if engine and engine.uses_mutation_model else []
-    genealogy = ["genealogy"] if not simulator or simulator.uses_genealogy else []
-    return ["demography", *mutation, *genealogy, "engine"]
+    return [*Spec.of(result.provenance).used_parts, "engine"] if result.provenance else []
 
 
 def citations(result: Result) -> dict[str, list[str]]:
     """Return each publication behind the result, with the reasons to cite it."""
     found = list(result.citations)
     if result.provenance:
-        found += [c for each in components(Spec.of(result.provenance)) for c in each.citations]
+        spec = Spec.of(result.provenance)
+        unused = [getattr(spec, part) for part in MODEL_PARTS if part not in spec.used_parts]
+        idle = {id(each) for each in components(tuple(unused))}
+        found += [c for each in components(spec) if id(each) not in idle for c in each.citations]
     found += [_DIAGNOSTICS] * any(each.r_hat is not None for each in result.estimates.values())
     found += [_NODE_AGES] * (result.genealogies is not None)
     reasons: dict[str, list[str]] = {}

@@ -14,7 +14,7 @@ from coalkit.execution.context import Progress
 from coalkit.execution.driver import check_run
 from coalkit.formats.source import DataSource
 from coalkit.interfaces.engine import InferenceEngine
-from coalkit.model import THETA_PATHS, Model
+from coalkit.model import MODEL_PARTS, THETA_PATHS, Model
 from coalkit.parameters.fields import setting
 from coalkit.parameters.paths import components
 from coalkit.registry import default_component, installed
@@ -65,6 +65,18 @@ class Spec(Model):
     @property
     def model(self) -> Model:
         return Model(**{field.name: getattr(self, field.name) for field in attrs.fields(Model)})
+
+    @property
+    def used_parts(self) -> list[str]:
+        """The parts of the model that bear on the run. A simulator may bring its own."""
+        simulator = getattr(self.engine, "simulator", None)
+        if simulator and not simulator.uses_model:
+            return []
+        is_idle = {
+            "mutation": not self.engine.uses_mutation_model,
+            "genealogy": simulator and not simulator.uses_genealogy,
+        }
+        return [part for part in MODEL_PARTS if not is_idle.get(part)]
 
     def content(self) -> dict[str, Any]:
         """Return the spec as plain mappings and lists, with every default filled in."""

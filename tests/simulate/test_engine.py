@@ -257,3 +257,10 @@ def test_a_curves_figure_leads_and_its_points_come_last():
     result = run(sample_size=4, replicates=5, statistics=["sfs", "haplotypes"])
     assert list(result.estimates)[:4] == ["haplotypes", "tmrca", "total_length", "sfs_1"]
     assert result.figures["sfs"].leads
+
+
+def test_notes_name_the_exported_files():
+    assert run(replicates=5, export=["ms", {"type": "vcf", "replicates": 3}]).notes == (
+        "Exported 5 replicates as export.ms.",
+        "Exported 3 replicates as export-1.vcf to export-3.vcf.",
+    )

@@ -1,9 +1,13 @@
 """Genealogies that count their own generations, in years and in labels."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import coalkit
+from coalkit.cli.main import main
 from coalkit.report import record
 from coalkit.results.summary import spec_content
 
@@ -81,3 +85,9 @@ def test_a_report_of_drift_names_no_genealogy():
         )
     )
     assert record.tags(result) == ["demography", "mutation", "engine"]
+    assert not any("Kingman" in each for each in record.citations(result))
+
+
+def test_a_simulator_that_is_the_whole_model_names_no_other():
+    path = Path(__file__).parents[2] / "specs/abc/table19.yaml"
+    assert "Model: simulator fossils" in CliRunner().invoke(main, ["check", str(path)]).output

@@ -25,7 +25,7 @@ from coalkit import (
     named_statistics,
     setting,
 )
-from coalkit_plugins.simulate.exports import check_exports, write_export
+from coalkit_plugins.simulate.exports import check_exports, export_note, write_export
 from coalkit_plugins.simulate.summary import summarised
 from coalkit_plugins.simulate.tally import Tally
 
@@ -90,7 +90,9 @@ class Simulate(InferenceEngine):
         if (num_done := next(iter(tallies.values())).num_rows) < self.replicates:
             simulation = attrs.evolve(simulation, num_replicates=num_done)
         exports = (functools.partial(write_export, each, simulation) for each in self.export)
-        return attrs.evolve(summarised(tallies, statistics, simulation), exports=tuple(exports))
+        result = summarised(tallies, statistics, simulation)
+        notes = (*result.notes, *(export_note(each, simulation) for each in self.export))
+        return attrs.evolve(result, exports=tuple(exports), notes=notes)
 
     def _chosen(self, sample: Samples) -> dict[str, Statistic]:
         """Return the statistics that were asked for, and those that come unasked if they apply."""

@@ -41,5 +41,13 @@ def write_export(exporter: Exporter, simulation: Simulation, folder: Path) -> No
             exporter.write([replicate], 1, file)
 
 
+def export_note(exporter: Exporter, simulation: Simulation) -> str:
+    """Return the sentence that names an export's files."""
+    count, suffix = _count(exporter, simulation), exporter.suffix
+    numbered = f"export-1.{suffix}" + f" to export-{count}.{suffix}" * (count > 1)
+    files = f"export.{suffix}" if exporter.holds_many else numbered
+    return f"Exported {count:,} replicate{'s' * (count > 1)} as {files}."
+
+
 def _count(exporter: Exporter, simulation: Simulation) -> int:
     return min(exporter.replicates or simulation.num_replicates, simulation.num_replicates)
