@@ -50,7 +50,8 @@ def calibration(num_data_sets: int, target_ess: int) -> bool:
         "converged",
     ]
     shares = []
-    for number, case in enumerate(CASES.values()):
+    for number, (name, case) in enumerate(CASES.items()):
+        print(f"Data sets: {name}", file=sys.stderr, flush=True)
         data_sets = alignments(case, num_data_sets, np.random.default_rng(number))
         outcomes = [outcome(each, seed, target_ess) for seed, each in enumerate(data_sets)]
         shares.append(np.mean(outcomes, axis=0))

@@ -1,5 +1,6 @@
 """Plain words and units for the names in a result."""
 
+import re
 from typing import NamedTuple
 
 from coalkit.results.result import Result
@@ -70,6 +71,14 @@ def label_of(name: str) -> Label:
     return Label(words[:1].upper() + words[1:])
 
 
+def label_in(name: str, result: Result) -> Label:
+    """Return a name's label, with times in the unit of the result's genealogy."""
+    label = label_of(name)
+    if result.provenance is None or label.unit != "N generations":
+        return label
+    return label._replace(unit=result.provenance.model.genealogy.time_unit)
+
+
 def headlines(result: Result) -> list[str]:
     """Return the names of the few estimates that matter most."""
     groups = ([name for name in group if name in result.estimates] for group in _HEADLINES)
@@ -77,9 +86,12 @@ def headlines(result: Result) -> list[str]:
 
 
 def unlisted_names(result: Result) -> set[str]:
-    """Return the elements of long vectors, such as a skyline's sizes, which only files list."""
+    """Return the elements of long vectors and of plotted curves, which only files list."""
     unknowns = result.provenance.model.unknowns if result.provenance else ()
-    vectors = (each.element_names for each in unknowns)
+    vectors = [each.element_names for each in unknowns]
+    for curve in result.figures.keys() & result.tables.keys():
+        points = re.compile(rf"{re.escape(curve)}_\d+")
+        vectors.append(tuple(filter(points.fullmatch, result.estimates)))
     return {name for names in vectors if len(names) > _LONGEST_LISTED_VECTOR for name in names}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from coalkit.report.labels import headlines, label_of, listed_names, unlisted_names
+from coalkit.report.labels import headlines, label_in, listed_names, unlisted_names
 from coalkit.report.numbers import EstimateText
 from coalkit.results.result import Result
 
@@ -24,7 +24,7 @@ def opening(result: Result) -> list[str]:
 def _estimated(result: Result) -> Iterator[str]:
     clauses = []
     for name in headlines(result):
-        label, text = label_of(name), EstimateText.of(result.estimates[name])
+        label, text = label_in(name, result), EstimateText.of(result.estimates[name])
         words = label.words.partition(",")[0] + " θ" * name.startswith("theta")
         size = f"{text.median} {label.unit} ({text.spread})"
         clauses.append(f"the {words[0].lower()}{words[1:]} is {size}")

@@ -5,7 +5,7 @@ import functools
 import jinja2
 
 from coalkit.report import canvas, genealogy_plot, numbers, plots, record
-from coalkit.report.labels import headlines, label_of, listed_names
+from coalkit.report.labels import headlines, label_in, label_of, listed_names
 from coalkit.report.opening import opening
 from coalkit.results import clades
 from coalkit.results.result import Result
@@ -53,6 +53,7 @@ def _templates() -> jinja2.Environment:
         "cell": numbers.cell,
         "estimate_text": numbers.EstimateText.of,
         "label": label_of,
+        "label_in": label_in,
         "listed_names": listed_names,
         "opening": opening,
         "printable": printable,
