@@ -164,7 +164,8 @@ def test_distant_models_get_bounds_until_some_lie_between():
     model = coalkit.Model(mutation=JC69(theta=2))
     result, (far,) = factors(model, SMALL, {"far": fixed(12)}, target_ess=200)
     assert (far["status"], far["log"]) == ("bounds", None)
-    assert "at least" in result.findings[0]
+    assert far["bayes_factor"].startswith(("at least", "between"))
+    assert far["bayes_factor"] in result.findings[0]
     assert "only bounds" in result.tables["bayes_factors"].caption
     steps = {"far": fixed(12)} | {str(theta): fixed(theta) for theta in (2.8, 4, 5.8, 8.4)}
     _, (reached, *_) = factors(model, SMALL, steps, target_ess=200)
