@@ -7,6 +7,7 @@ import coalkit
 from coalkit import Citation, Floats, HistoryProposal
 
 _NUM_NODES = 4
+_NUM_STEPS = 2**24
 
 
 @attrs.frozen(kw_only=True)
@@ -67,14 +68,15 @@ class StephensDonnelly(HistoryProposal):
 
         That is (6.8.4). Several sites share an exponential time, which goes to quadrature.
         """
-        from scipy.linalg import expm
-
         rates = thetas / np.maximum(np.arange(len(thetas)) - 1, 1) / num_sites
         generators = rates[:, None, None, None] * (matrix - np.eye(len(matrix)))
         if num_sites == 1:
             return np.linalg.inv(np.eye(len(matrix)) - generators).clip(1e-300)
         times, weights = (x[:, None, None] for x in np.polynomial.laguerre.laggauss(_NUM_NODES))
-        return np.asarray(expm(generators * times).clip(1e-300) * weights ** (1 / num_sites))
+        # SciPy's expm waits for its threads, and on a busy machine takes 1,000 times as long.
+        step = np.eye(len(matrix)) + generators * times / _NUM_STEPS
+        chances = np.linalg.matrix_power(step, _NUM_STEPS)
+        return np.asarray(chances.clip(1e-300) * weights ** (1 / num_sites))
 
     def weigh_events(self, state: "coalkit.SequenceHistory", row: int) -> None:
         level = state.num_lineages
