@@ -18,7 +18,8 @@ class Coalescent(Simulator):
 
     def refusal(self, model: Model, sample_size: int, length: int | None) -> str | None:
         reason = model.genealogy.refusal(sample_size, model.demography)
-        return reason or model.mutation.simulation_refusal(sample_size, length)
+        reason = reason or model.mutation.simulation_refusal(sample_size, length)
+        return reason or _recombination_refusal(model, length)
 
     def simulate(
         self,
@@ -74,6 +75,19 @@ def mutated(
     for genealogy in genealogies:
         sample = coalkit.observe(model.mutation.simulate(genealogy, rng, length))
         yield attrs.evolve(sample, genealogies=Genealogies.of_one(genealogy))
+
+
+def _recombination_refusal(model: Model, length: int | None) -> str | None:
+    """Only a trial on two gene copies shows if the locus recombines, and the mutations can."""
+    generator, rng = model.genealogy, np.random.default_rng(0)
+    if generator.is_time_changed_kingman or model.mutation.provides("samples_with_recombination"):
+        return None
+    try:
+        if (pair := generator.sample(2, model.demography, 1, rng)).intervals is not None:
+            next(mutated(pair, model, length, rng))
+    except coalkit.SpecError as error:
+        return error.problem
+    return None
 
 
 def _under(part: str, values: Mapping[str, Floats]) -> dict[str, Floats]:

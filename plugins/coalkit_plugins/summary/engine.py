@@ -61,7 +61,10 @@ class Summary(InferenceEngine):
         for unknown in model.unknowns:
             if not unknown.path.startswith("mutation."):
                 return f"the null of its tests must be fixed. Give {unknown.path} a number."
-        return None
+        if self.simulations == 0:
+            return None
+        largest = max(each.sample_size for each in _members(data).values())
+        return model.genealogy.refusal(largest, model.demography)
 
     def completed(self, model: Model, data: Any) -> Self:
         chosen = self.statistics and tuple(named_statistics(self.statistics).values())
