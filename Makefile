@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 WITH_TOOLS := .venv/installed-with-tools
 
-.PHONY: install demo lint docs test calibrate bench
+.PHONY: install demo lint docs test calibrate validate bench
 
 install: $(WITH_TOOLS)
 
@@ -32,11 +32,22 @@ docs: $(WITH_TOOLS)
 test: lint docs
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# The joint-distribution checks at 25 times their usual size, and intervals and P values on simulations.
+# The joint-distribution checks at 25 times their usual size, and P values on simulations.
 calibrate: $(WITH_TOOLS)
 	COALKIT_REPLICATES=5000000 $(BIN)/pytest tests/mcmc/test_joint_distribution.py
-	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.p_value_calibration
+
+# Every long check that docs/validation.md lists. REAL_DATA is a folder of real alignments.
+validate: calibrate
+	COALKIT_ALL_PAIRINGS=1 $(BIN)/pytest tests/kit/test_pairings.py
+	$(BIN)/python -m benchmarks.validation
+	$(BIN)/python -m benchmarks.validation_beast $(if $(REAL_DATA),--real-data "$(REAL_DATA)")
+	$(BIN)/python -m benchmarks.abc_coverage
+	$(BIN)/python -m benchmarks.age_coverage
+	$(BIN)/python -m benchmarks.event_age_coverage
+	$(BIN)/python -m benchmarks.gene_trees coverage verdict
+	$(BIN)/python -m benchmarks.model_checks calibration
+	$(BIN)/python -m benchmarks.skyline coverage
 
 # Needs BEAST: see benchmarks/README.md.
 bench: $(WITH_TOOLS)

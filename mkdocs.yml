@@ -84,6 +84,7 @@ nav:
       - Exact results: theory.md
   - Evidence:
       - Performance: performance.md
+      - Validation: validation.md
   - Extending:
       - Writing a plugin: plugins.md
       - Contributing: repository/CONTRIBUTING.md

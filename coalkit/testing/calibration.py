@@ -15,6 +15,7 @@ from scipy import stats
 from coalkit.data.observed import observe
 from coalkit.data.replicate import Replicate
 from coalkit.data.samples import UndefinedError
+from coalkit.errors import CoalkitError
 from coalkit.execution.simulation import simulate
 from coalkit.interfaces.engine import InferenceEngine
 from coalkit.model import Model
@@ -29,6 +30,8 @@ class Calibration:
     #: For each data set, whether it is among the more diverse half, and whether its run converged.
     is_diverse: Any
     is_converged: Any
+    #: The data sets that the engine refused, which are in none of the above.
+    num_refused: int = 0
 
     def coverage(self, name: str) -> float:
         """Return the share of the central 95% intervals that hold the truth."""
@@ -59,25 +62,36 @@ def calibrate(
     num_data_sets: int = 500,
     seed: int = 1,
     shown: Callable[[Any], Any] = lambda data: data,
+    more_truths: Callable[[Replicate, Any], Mapping[str, float]] = lambda replicate, data: {},
 ) -> Calibration:
     """Run the engine on data from the model, and say where the truth fell in each posterior.
 
     `shown` turns a simulated sample into what the engine sees, such as one with missing bases.
+    `more_truths` gives other quantities to place, from the replicate and what was shown.
+
+    A right posterior is calibrated on any kind of data, so leaving out what the engine refuses
+    biases nothing. If that is over half, the last refusal is raised.
     """
-    places, diversities, is_converged = defaultdict(list), [], []
+    places, diversities, is_converged = defaultdict(list), list[int](), []
     replicates = simulate(model, sample_size, replicates=num_data_sets, length=length, seed=seed)
     for number, replicate in enumerate(replicates, start=1):
         data = shown(replicate.data)
-        result = engine.run(model, data, seed=seed + number, workers=1)
-        for name, truth in _truths(replicate).items():
-            if estimate := result.estimates.get(name):
+        try:
+            result = engine.run(model, data, seed=seed + number, workers=1)
+        except CoalkitError:
+            if number - len(diversities) > num_data_sets / 2:
+                raise
+            continue
+        for name, truth in {**_truths(replicate), **more_truths(replicate, data)}.items():
+            if (estimate := result.estimates.get(name)) and estimate.quantiles:
                 places[name].append(sum(estimate.quantiles[each] < truth for each in QUANTILES))
         diversities.append(_diversity(data))
         is_converged.append(result.converged)
     return Calibration(
-        places={name: np.array(x) for name, x in places.items() if len(x) == num_data_sets},
+        places={name: np.array(x) for name, x in places.items() if len(x) == len(diversities)},
         is_diverse=np.array(diversities) > np.median(diversities),
         is_converged=np.array(is_converged),
+        num_refused=num_data_sets - len(diversities),
     )
 
 
