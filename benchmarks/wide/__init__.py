@@ -1,0 +1,1 @@
+"""Every engine, reader and statistic, small and large, with plugins and the cost of scheduling."""
