@@ -51,15 +51,14 @@ class Alphabet:
         """Return the code of each character, in either case. Gaps are missing."""
         # A character beyond ASCII must not become "?", which would pass for a missing state.
         raw = (text if text.isascii() else re.sub(r"[^\0-\x7f]", "\0", text)).encode()
-        return np.frombuffer(raw.translate(_table(self)), np.uint8)
+        return np.frombuffer(raw.translate(self._table), np.uint8)
 
-
-@functools.cache
-def _table(alphabet: Alphabet) -> bytes:
-    codes = {".": MATCH} | dict.fromkeys("-~", alphabet.missing_code)
-    codes |= {symbol: code for code, symbol in enumerate(alphabet.symbols)}
-    codes |= {spelling: codes[symbol] for spelling, symbol in alphabet.synonyms}
-    return bytes(codes.get(chr(byte), codes.get(chr(byte).upper(), UNKNOWN)) for byte in range(256))
+    @functools.cached_property
+    def _table(self) -> bytes:
+        codes = {".": MATCH} | dict.fromkeys("-~", self.missing_code)
+        codes |= {symbol: code for code, symbol in enumerate(self.symbols)}
+        codes |= {spelling: codes[symbol] for spelling, symbol in self.synonyms}
+        return bytes(codes.get(x, codes.get(x.upper(), UNKNOWN)) for x in map(chr, range(256)))
 
 
 _IUPAC = "R=AG Y=CT S=CG W=AT K=GT M=AC B=CGT D=AGT H=ACT V=ACG"

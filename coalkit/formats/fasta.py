@@ -44,7 +44,7 @@ def read_records(file: DataFile, wanted: Collection[str] | None = None) -> list[
     """Return each sequence under its whole title. After the first, those not wanted are empty."""
     entries: list[tuple[str, list[str], int]] = []
     is_wanted = True
-    for number, line in file.lines():
+    for number, line in file.joined_lines(">;#"):
         text = line.strip()
         if text.startswith(">"):
             entries.append((text[1:].strip(), [], number))

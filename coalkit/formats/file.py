@@ -19,9 +19,14 @@ MAX_GENE_COPIES = 2_000_000
 #: Gene copies times columns, each of which takes a byte of memory.
 MAX_CELLS = 2_000_000_000
 _HEAD_CHARACTERS = 65_536
+# A chunk stays in the processor's cache through the passes over it.
+_CHUNK_SIZE = 1 << 16
 # The best that gzip can do is 1,030 to 1, on one repeated byte.
 _MAX_GZIP_RATIO = 600
 _CHARACTERS_ALWAYS_ALLOWED = 20_000_000
+# Joining files leaves these at the starts and ends of lines.
+_BYTE_ORDER_MARK, _END_OF_FILE = "\ufeff", "\x1a"
+_STRAY_MARKS = _BYTE_ORDER_MARK + _END_OF_FILE
 
 
 @attrs.frozen
@@ -52,12 +57,26 @@ class DataFile:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield the number and the text of each line that is not blank, without its end."""
-        for number, line in enumerate(self._all_lines(), start=1):
-            if number > MAX_LINES:
-                raise self._too_large()
-            # Joining files leaves their byte-order marks at the starts of lines.
-            if (text := line.rstrip("\x1a").lstrip("\ufeff")) and not text.isspace():
-                yield number, text
+        number = 0
+        for block in self._blocks():
+            for line in block.split("\n"):
+                number += 1
+                if text := self._kept(line, number):
+                    yield number, text
+
+    def joined_lines(self, marks: str) -> Iterator[tuple[int, str]]:
+        """Yield what `lines` does, but with runs of lines that hold none of `marks` as one.
+
+        A run has the number of its first line. Wrapped sequences then take no step for each line.
+        """
+        number = 1
+        for block in self._blocks():
+            for piece in _cut_at_marked_lines(block, marks + _STRAY_MARKS):
+                joined = piece.replace("\n", "")
+                num_blank = piece.count("\n", 0, len(piece) - len(piece.lstrip()))
+                if text := self._kept(joined, number + num_blank):
+                    yield number + num_blank, text
+                number += len(piece) - len(joined) + 1
 
     def copy_to(self, target: IO[bytes]) -> None:
         """Write the unzipped bytes to an empty file, and rewind it."""
@@ -96,20 +115,27 @@ class DataFile:
         with self.path.open("rb") as stream:
             return stream.read(2) == b"\x1f\x8b"
 
-    def _all_lines(self) -> Iterator[str]:
+    def _kept(self, line: str, number: int) -> str:
+        if number > MAX_LINES:
+            raise self._too_large()
+        text = line.rstrip(_END_OF_FILE).lstrip(_BYTE_ORDER_MARK)
+        return "" if text.isspace() else text
+
+    def _blocks(self) -> Iterator[str]:
+        """Yield the text in blocks of whole lines, each without its last line's end."""
         unfinished: list[str] = []
         with self._open_text() as text:
             for chunk in self._chunks(text):
-                *lines, rest = chunk.split("\n")
-                if lines:
-                    lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+                lines, end, rest = chunk.rpartition("\n")
+                if end:
+                    yield "".join([*unfinished, lines])
+                    unfinished = []
                 unfinished.append(rest)
-                yield from lines
         yield "".join(unfinished)
 
     def _chunks(self, stream: IO[AnyStr]) -> Iterator[AnyStr]:
         size = 0
-        while chunk := stream.read(1 << 20):
+        while chunk := stream.read(_CHUNK_SIZE):
             size += len(chunk)
             by_ratio = _MAX_GZIP_RATIO * os.lseek(stream.fileno(), 0, os.SEEK_CUR)
             if size > min(MAX_CHARACTERS, max(by_ratio, _CHARACTERS_ALWAYS_ALLOWED)):
@@ -121,3 +147,21 @@ class DataFile:
             f"the file is too large. The limits are {MAX_CHARACTERS:,} characters, {MAX_LINES:,} "
             f"lines, and {_MAX_GZIP_RATIO} times its gzipped size. Unzip it, or cut out a part."
         )
+
+
+def _cut_at_marked_lines(block: str, marks: str) -> Iterator[str]:
+    """Yield each line that holds a mark, and each run of lines between, without its last end."""
+    spans = set()
+    for mark in marks:
+        end = 0
+        while (place := block.find(mark, end)) >= 0:
+            end = block.find("\n", place) % (len(block) + 1)  # The last line has no end.
+            spans.add((block.rfind("\n", 0, place) + 1, end))
+    done = 0
+    for start, end in sorted(spans):
+        if start > done:
+            yield block[done : start - 1]
+        yield block[start:end]
+        done = end + 1
+    if done <= len(block):
+        yield block[done:]

@@ -48,16 +48,21 @@ class Phylip(Reader):
         found = _HEADER.fullmatch(header)
         assert found
         size, width, flag = int(found[1]), int(found[2]), (found[3] or "").lower()
-        if again := [line for line, text in lines if text.split() == header.split()]:
+        if again := [
+            line for line, text in lines if _HEADER.match(text) and text.split() == header.split()
+        ]:
             raise file.error("a second alignment starts here. Save each in its own file.", again[0])
         layouts = {"i": [_interleaved], "s": [_sequential], "": [_interleaved, _sequential]}[flag]
         layouts = layouts[:1] if len(lines) == size else layouts  # They then read alike.
         readings = [layout(lines, split, size, width) for layout in layouts for split in _SPLITS]
-        scores = [_score(each, size, width, source.alphabet) for each in readings]
+        readings = [each for index, each in enumerate(readings) if each not in readings[:index]]
+        scores = (
+            [_score(x, size, width, source.alphabet) for x in readings] if readings[1:] else [0]
+        )
         best = [each for each, score in zip(readings, scores, strict=True) if score == max(scores)]
         check_shape(file, best[0], size, width)
         alignment = align(file, best[0], source.alphabet)
-        if len({tuple(record.sequence for record in each) for each in best}) > 1:
+        if len(best) > 1 and len({tuple(record.sequence for record in x) for x in best}) > 1:
             raise file.error(
                 "the rows may be interleaved or sequential. Add I or S to the first line."
             )

@@ -15,6 +15,8 @@ from coalkit.formats.file import DataFile
 ALPHABETS = {"dna": DNA, "binary": BINARY, "protein": PROTEIN}
 # A list of variable sites may keep a few that vary only in sequences since removed.
 _CONSTANT_PER_VARYING = 0.1
+_ASCII_SPACES = [each for each in map(chr, range(128)) if each.isspace()]
+_LONG_TEXT = 1_000
 _DATE = re.compile(
     r"(?<!\d)(?:19|20)\d\d([-/])[01]\d\1[0-3]\d(?!\d)"  # 2014-05-12
     r"|(?<=[|_@/])(?:19|20)\d\d\.\d+$"  # 2014.36, at the end
@@ -42,6 +44,9 @@ def alphabet_named(name: str) -> Alphabet:
 
 
 def without_spaces(text: str) -> str:
+    # A search for one character is many times as fast as a test of each for white space.
+    if text.isascii() and len(text) > _LONG_TEXT and not any(x in text for x in _ASCII_SPACES):
+        return text
     return "".join(text.split())
 
 
@@ -57,9 +62,9 @@ def align(file: DataFile, records: Sequence[Record], alphabet_name: str | None) 
     codes = np.empty((len(records), width), np.uint8)
     for row, record in enumerate(records):
         codes[row] = alphabet.encode(record.sequence)
-        if codes[row].max() >= MATCH:
-            _check_symbols(file, record, alphabet, is_first=row == 0)
-            np.copyto(codes[row], codes[0], where=codes[row] == MATCH)
+    for row in np.flatnonzero(codes.max(axis=1) >= MATCH).tolist():
+        _check_symbols(file, records[row], alphabet, is_first=row == 0)
+        np.copyto(codes[row], codes[0], where=codes[row] == MATCH)
     names = tuple(record.name for record in records)
     return Alignment(
         names=names, codes=codes, length=None, alphabet=alphabet, sampling_dates=dates_in(names)

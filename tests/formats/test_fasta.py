@@ -3,8 +3,11 @@
 import gzip
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import coalkit
+from coalkit.formats import file as files
 from sample_files import CASES, read_text, sequences
 
 
@@ -29,6 +32,27 @@ def test_spellings_of_one_alignment(tmp_path, content):
 def test_lines_longer_than_a_chunk(tmp_path):
     rows = ["ACGT" * 700_001, "ACGA" * 700_001]
     assert sequences(read_text(tmp_path, f">a\r\n{rows[0]}\r\n>b\r\n{rows[1]}")) == rows
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(text=st.text("A>; \n\n\r\ufeff\x1a", max_size=40), chunk_size=st.integers(1, 50))
+def test_joined_lines_hold_the_text_of_the_lines(tmp_path_factory, text, chunk_size):
+    file = coalkit.DataFile(tmp_path_factory.getbasetemp() / "lines.txt")
+    file.path.write_bytes(text.encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "_CHUNK_SIZE", chunk_size)
+        lines, joined = dict(file.lines()), dict(file.joined_lines(">"))
+    assert min(joined, default=None) == min(lines, default=None)
+    for (first, run), end in zip(joined.items(), [*joined, 100][1:], strict=True):
+        own = [line for number, line in lines.items() if first <= number < end]
+        assert run.replace(" ", "") == "".join(own).replace(" ", "")
+        assert ">" not in run or own == [run]
+
+
+def test_long_sequences_lose_every_kind_of_space(tmp_path):
+    half = "ACGT" * 500
+    text = "".join(f">{ord(x)}\n{half}{x}{half}\n" for x in " \t\x0c\x1f\xa0")
+    assert sequences(read_text(tmp_path, text)) == [half * 2] * 5
 
 
 def test_whole_titles_are_names_when_first_words_repeat(tmp_path):
