@@ -1,15 +1,12 @@
 """Compare every pair of sequences or of sites, 64 entries to an instruction."""
 
 from collections.abc import Iterator
-from typing import Any
 
-import numba
-import numba.extending
 import numpy as np
 from numpy.typing import NDArray
 
 from coalkit.data.alignment import Alignment, Codes
-from coalkit.kernels import compiled
+from coalkit.kernels import as_words, compiled, count_bits
 from coalkit.typing import Floats, Integers
 
 Words = NDArray[np.uint64]
@@ -62,10 +59,7 @@ def _shared(words: Words, lower: bool) -> Blocks:
 
 def _pack(flags: NDArray[np.bool_]) -> Words:
     """Return each row of flags as a column of words, whose number is a multiple of four."""
-    num_rows, num_flags = flags.shape
-    packed = np.zeros((num_rows, -(-num_flags // 256) * 32), np.uint8)
-    packed[:, : -(-num_flags // 8)] = np.packbits(flags, axis=1)
-    return np.ascontiguousarray(packed.view(np.uint64).T)
+    return np.ascontiguousarray(as_words(flags, multiple=4).T)
 
 
 def _pack_states(codes: Codes, num_states: int) -> Words:
@@ -77,17 +71,10 @@ def _pack_states(codes: Codes, num_states: int) -> Words:
     return np.concatenate(planes)
 
 
-def _popcount(typing_context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-_count_bits = numba.extending.intrinsic(_popcount)
-
-
 @compiled
 def _count_shared(words: Words, first_row: int, shared: Integers) -> None:
     # Columns run fastest, so that the loop takes vector instructions however few words there are.
-    totals = np.empty(_TILE, np.uint64)
+    totals = np.empty(_TILE, np.int64)
     for start in range(0, shared.shape[1], _TILE):
         width = min(_TILE, shared.shape[1] - start)
         for row in range(len(shared)):
@@ -100,10 +87,10 @@ def _count_shared(words: Words, first_row: int, shared: Integers) -> None:
                     with_c, with_d = words[word + 2, start:], words[word + 3, start:]
                     for j in range(width):
                         totals[j] += (
-                            _count_bits(a & with_a[j])
-                            + _count_bits(b & with_b[j])
-                            + _count_bits(c & with_c[j])
-                            + _count_bits(d & with_d[j])
+                            count_bits(a & with_a[j])
+                            + count_bits(b & with_b[j])
+                            + count_bits(c & with_c[j])
+                            + count_bits(d & with_d[j])
                         )
             target = shared[row, start:]
             for j in range(width):

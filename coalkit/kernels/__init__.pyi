@@ -28,6 +28,8 @@ from .draws import next_reached as next_reached
 from .draws import random_index as random_index
 from .draws import weighted_index as weighted_index
 from .evidence import Evidence as Evidence
+from .flags import as_words as as_words
+from .flags import count_bits as count_bits
 from .likelihood import peeled_log_likelihood as peeled_log_likelihood
 from .likelihood import transition_matrices as transition_matrices
 from .loop import Stretch as Stretch

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from scipy import spatial, stats
 
 import coalkit
-from coalkit_plugins.statistics import linkage_disequilibrium
+from coalkit_plugins.simulate.engine import Simulate
+from coalkit_plugins.statistics import linkage_disequilibrium, pair_scan
 from sample_files import simulated, tree_sequence, values, zeros_and_ones
 
 quickly = settings(derandomize=True, max_examples=25, deadline=None, database=None)
@@ -144,6 +145,24 @@ def test_rm_across_blocks_of_sites():
     sites = np.tile([[1, 1, 0, 0], [1, 0, 1, 0], [1, 0, 1, 0]], (400, 1))
     found = values(zeros_and_ones(sites.T))
     assert (found["four_gamete_pairs"], found["min_recombinations"]) == (400 * 800, 799)
+
+
+@pytest.mark.parametrize(
+    "mutation",
+    [{"type": "infinite_sites", "theta": 1.5}, {"type": "jc69", "theta_per_site": 0.2}],
+)
+def test_a_batch_has_the_linkage_of_each_of_its_samples(monkeypatch, mutation):
+    """Some samples have no pair of sites, and under jc69 some sites have three states."""
+    monkeypatch.setattr(pair_scan, "_CELLS_PER_GROUP", 2_000)
+    names = ["four_gamete_pairs", "min_recombinations", "mean_r_squared"]
+    model = coalkit.Model(genealogy={"type": "arg", "rho": 20}, mutation=mutation)
+    sizes = {"sample_size": 70, "replicates": 120, "length": 30}
+    draws = Simulate(**sizes, statistics=names).run(model, seed=1).draws
+    assert draws["min_recombinations"].max() > 1
+    for row, replicate in enumerate(coalkit.simulate(model, **sizes, seed=1)):
+        for name, alone in coalkit.measure(replicate.data, names).items():
+            expected = np.nan if alone.value is None else alone.value
+            assert draws[name].ravel()[row] == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize("merger", [None, msprime.BetaCoalescent(alpha=1.2)])

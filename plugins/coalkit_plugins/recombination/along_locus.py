@@ -1,7 +1,7 @@
 """How genealogies, and the association between sites, change along a locus (Tavaré, 10.6)."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -17,9 +17,9 @@ from coalkit import (
     UndefinedError,
     setting,
 )
-from coalkit.kernels import compiled, kernel
+from coalkit.kernels import as_words, compiled, count_bits
 
-#: Past this many pairs of sites times words of 32 gene copies, one sample takes minutes.
+#: Past this many pairs of sites times words of 64 gene copies, one sample takes minutes.
 _MAX_WORK = 5e10
 
 
@@ -143,7 +143,7 @@ class LdDecay(Statistic):
         for total, (positions, flags) in zip(totals, two_state_sites(samples), strict=True):
             copies = flags.sum(axis=0)
             is_common = np.minimum(copies, size - copies) / size >= self.min_frequency
-            words = _words(flags[:, is_common])
+            words = as_words(flags[:, is_common].T)
             if len(words) * words.size * self.max_distance > _MAX_WORK:
                 raise UndefinedError("has too many pairs of sites within max_distance")
             places = positions[is_common] * (self.bins / self.max_distance)
@@ -151,20 +151,6 @@ class LdDecay(Statistic):
                 words, copies[is_common], places, size, self.measure == "d_prime", total
             )
         return np.asarray(totals[:, 0] / totals[:, 1])
-
-
-def _words(flags: np.ndarray) -> Integers:
-    """Return a row of bits for each column of flags."""
-    padded = np.zeros((flags.shape[1], -(-len(flags) // 32) * 32), bool)
-    padded[:, : len(flags)] = flags.T
-    return np.packbits(padded, axis=1).view(np.uint32)
-
-
-@kernel
-def _num_bits(word: Any) -> int:
-    word -= word >> 1 & 0x55555555
-    word = (word & 0x33333333) + (word >> 2 & 0x33333333)
-    return int((word + (word >> 4) & 0x0F0F0F0F) * 0x01010101 >> 24 & 0xFF)
 
 
 @compiled
@@ -179,7 +165,7 @@ def _sum_by_distance(
                 break
             shared = 0
             for word in range(words.shape[1]):
-                shared += _num_bits(np.int64(words[one, word] & words[other, word]))
+                shared += count_bits(words[one, word] & words[other, word])
             p, q = float(copies[one]), float(copies[other])
             d = size * shared - p * q
             if not is_d_prime:

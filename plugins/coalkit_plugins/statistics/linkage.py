@@ -2,11 +2,9 @@
 
 import functools
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from coalkit import (
     TAVARE_2004,
@@ -22,6 +20,7 @@ from coalkit import (
     Statistic,
     Table,
 )
+from coalkit_plugins.statistics.pair_scan import scan
 from coalkit_plugins.statistics.site_pairs import Measure, TwoStateSites
 
 if TYPE_CHECKING:
@@ -31,55 +30,8 @@ _HUDSON_KAPLAN = (
     "Hudson RR, Kaplan NL (1985). Statistical properties of the number of recombination events in "
     "the history of a sample of DNA sequences. Genetics 111, 147–164."
 )
-_MOST_PAIRS_LISTED = 10_000
 _MOST_SITES_SHOWN = 100
 _MEASURES: tuple[Measure, ...] = ("d_prime", "r_squared", "d_squared")
-
-
-@attrs.define
-class _Scan:
-    """What one pass over all pairs of two-state sites finds."""
-
-    num_conflicts: int = 0
-    #: The positions of the first pairs that show four gametes.
-    conflicts: list[tuple[float, float]] = attrs.field(factory=list)
-    min_recombinations: int = 0
-    mean_r_squared: float = np.nan
-
-    @classmethod
-    def of(cls, sites: TwoStateSites) -> "_Scan":
-        scan, total, last_cut = cls(), 0.0, 0
-        for rows, shared in sites.blocks(lower=True):
-            r_squared = sites.measure("r_squared", rows, shared)
-            conflicts = sites.has_four_gametes(rows, shared)
-            for each in (r_squared, conflicts):
-                each[:, rows] = np.tril(each[:, rows], -1)
-            total += r_squared.sum()
-            for site in np.flatnonzero(conflicts.any(axis=1)) + rows.start:
-                earlier = conflicts[site - rows.start]
-                scan._note(sites.positions, site, earlier)
-                # Cutting as far to the right as possible gives the most separate intervals.
-                if earlier[last_cut:].any():
-                    scan.min_recombinations, last_cut = scan.min_recombinations + 1, site
-        if len(sites) > 1:
-            scan.mean_r_squared = total / (len(sites) * (len(sites) - 1) / 2)
-        return scan
-
-    def _note(self, positions: Integers | Floats, site: int, earlier: NDArray[np.bool_]) -> None:
-        self.num_conflicts += int(np.count_nonzero(earlier))
-        if room := _MOST_PAIRS_LISTED - len(self.conflicts):
-            others = positions[np.flatnonzero(earlier)[:room]].tolist()
-            self.conflicts += [(other, positions[site].item()) for other in others]
-
-
-_SCANS: WeakKeyDictionary[Samples, list[_Scan]] = WeakKeyDictionary()
-
-
-def _scans(samples: Samples) -> list[_Scan]:
-    """Return the scan of each sample, which three statistics share."""
-    if samples not in _SCANS:
-        _SCANS[samples] = [_Scan.of(sites) for sites in TwoStateSites.of_each(samples)]
-    return _SCANS[samples]
 
 
 @attrs.frozen(kw_only=True)
@@ -93,20 +45,20 @@ class FourGametePairs(Statistic):
     citations = (Citation(_HUDSON_KAPLAN, "the four-gamete test"),)
 
     def compute(self, samples: Samples) -> Integers:
-        return np.array([scan.num_conflicts for scan in _scans(samples)])
+        return scan(samples).num_conflicts
 
     def details(self, observed: Observed, num_simulations: int, rng: np.random.Generator) -> Result:
-        (scan,) = _scans(observed)
+        conflicts = sorted(map(tuple, scan(observed).conflicts.tolist()))
         caption = "Each needs recombination or a repeated mutation, so infinite sites do not fit."
-        if len(scan.conflicts) < scan.num_conflicts:
-            caption += f" Only the first {len(scan.conflicts):,} pairs are listed."
+        if len(conflicts) < scan(observed).num_conflicts[0]:
+            caption += f" Only the first {len(conflicts):,} pairs are listed."
         table = Table(
             title="Pairs of sites that fail the four-gamete test",
             columns=("first site", "second site"),
-            rows=sorted(scan.conflicts),
+            rows=conflicts,
             caption=caption,
         )
-        return Result(tables={"four-gametes": table} if scan.conflicts else {})
+        return Result(tables={"four-gametes": table} if conflicts else {})
 
 
 @attrs.frozen(kw_only=True)
@@ -117,7 +69,7 @@ class MinRecombinations(Statistic):
     citations = (Citation(_HUDSON_KAPLAN, "Rm"),)
 
     def compute(self, samples: Samples) -> Integers:
-        return np.array([scan.min_recombinations for scan in _scans(samples)])
+        return scan(samples).min_recombinations
 
 
 @attrs.frozen(kw_only=True)
@@ -129,7 +81,7 @@ class MeanRSquared(Statistic):
     citations = (Citation(TAVARE_2004, "the measures D′, r² and d² of linkage disequilibrium"),)
 
     def compute(self, samples: Samples) -> Floats:
-        return np.array([scan.mean_r_squared for scan in _scans(samples)])
+        return scan(samples).mean_r_squared
 
     def details(self, observed: Observed, num_simulations: int, rng: np.random.Generator) -> Result:
         if not isinstance(observed, ObservedSequences):
@@ -137,7 +89,7 @@ class MeanRSquared(Statistic):
         sites = TwoStateSites.of(observed, most=_MOST_SITES_SHOWN)
         if len(sites) < 2:
             return Result()
-        ((rows, shared),) = sites.blocks(lower=False)
+        ((rows, shared),) = sites.blocks()
         matrices = [sites.measure(each, rows, shared) for each in _MEASURES]
         i, j = np.triu_indices(len(sites), 1)
         columns = [sites.positions[i], sites.positions[j], *(x[i, j] for x in matrices)]

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import coalkit
-from coalkit import Alignment, Floats, Integers, ObservedSequences, Samples, UndefinedError, observe
+from coalkit import Alignment, Floats, Integers, ObservedSequences, UndefinedError, observe
+from coalkit.kernels import kernel
 
 Measure = Literal["d", "d_prime", "r_squared", "d_squared"]
 #: Above this many pairs of sites times gene copies, comparing every pair takes minutes.
@@ -36,6 +37,19 @@ def linkage_measures(measure: Measure, joint: Any, first: Any, second: Any) -> F
     return d
 
 
+@kernel
+def has_four_gametes(shared: Any, first: Any, second: Any) -> Any:
+    """Take the copies of two sites' rarer states, and how many sequences have both."""
+    # The rarer states are each in half the sample at most. So if a sequence has both, another has
+    # neither.
+    return (shared > 0) & (shared < first) & (shared < second)
+
+
+def check_pairs(num_sites: int, sample_size: int) -> None:
+    if num_sites > MAX_SITES or num_sites**2 * sample_size > MAX_WORK:
+        raise UndefinedError(f"{num_sites:,} sites are too many to compare: choose a region")
+
+
 @attrs.frozen(eq=False)
 class TwoStateSites:
     """For each site (row), which sequences carry its rarer state."""
@@ -58,13 +72,6 @@ class TwoStateSites:
         kept = kept[np.lexsort((kept, positions[kept]))]
         return cls((observed.haplotypes.take(kept, axis=1) == rarer[kept]).T, positions[kept])
 
-    @classmethod
-    def of_each(cls, samples: Samples) -> Iterator[Self]:
-        is_observed = isinstance(samples, ObservedSequences)
-        for each in [samples] if is_observed else map(observe, samples.alignments()):
-            assert isinstance(each, ObservedSequences)
-            yield cls.of(each)
-
     def __len__(self) -> int:
         return len(self.positions)
 
@@ -76,23 +83,15 @@ class TwoStateSites:
     def copies(self) -> Integers:
         return np.asarray(self.carriers.sum(axis=1, dtype=np.int32))
 
-    def blocks(self, *, lower: bool) -> Iterator[tuple[slice, Integers]]:
+    def blocks(self) -> Iterator[tuple[slice, Integers]]:
         """Yield, in blocks of rows, the number of sequences with the rarer state at both sites."""
-        if len(self) > MAX_SITES or len(self) ** 2 * self.sample_size > MAX_WORK:
-            raise UndefinedError(f"{len(self):,} sites are too many to compare: choose a region")
-        return coalkit.shared_flags(self.carriers, lower=lower)
+        check_pairs(len(self), self.sample_size)
+        return coalkit.shared_flags(self.carriers)
 
     def measure(self, measure: Measure, rows: slice, shared: Integers) -> Floats:
         shares = self.copies / self.sample_size
         joint = shared * (1 / self.sample_size)
-        return linkage_measures(measure, joint, shares[rows, None], shares[: shared.shape[1]])
-
-    def has_four_gametes(self, rows: slice, shared: Integers) -> NDArray[np.bool_]:
-        # The rarer states are each in half the sample at most. So if a sequence has both, another
-        # has neither.
-        return (shared > 0) & (
-            shared < np.minimum(self.copies[rows, None], self.copies[: shared.shape[1]])
-        )
+        return linkage_measures(measure, joint, shares[rows, None], shares)
 
 
 def linkage_disequilibrium(
@@ -102,8 +101,10 @@ def linkage_disequilibrium(
 
     The sign of d and d_prime is that of the association between the rarer states.
     """
-    (sites,) = TwoStateSites.of_each(observe(alignment))
+    observed = observe(alignment)
+    assert isinstance(observed, ObservedSequences)
+    sites = TwoStateSites.of(observed)
     matrix = np.empty((len(sites), len(sites)))
-    for rows, shared in sites.blocks(lower=False):
+    for rows, shared in sites.blocks():
         matrix[rows] = sites.measure(measure, rows, shared)
     return sites.positions, matrix

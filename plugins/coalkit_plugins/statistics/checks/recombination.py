@@ -13,7 +13,7 @@ import numpy as np
 
 from coalkit import Alignment, Citation, Finding, ObservedSequences
 from coalkit_plugins.statistics.checks.base import SequenceCheck
-from coalkit_plugins.statistics.site_pairs import TwoStateSites
+from coalkit_plugins.statistics.site_pairs import TwoStateSites, has_four_gametes
 
 STRONG_EVIDENCE = 0.001
 _MOST_SITES = 120
@@ -55,7 +55,7 @@ def recombination_p_value(observed: ObservedSequences, rng: np.random.Generator)
     carriers = sites.carriers.astype(np.float32)
     shared = (carriers @ carriers.T).astype(np.int64)
     first, second = np.triu_indices(len(sites), 1)
-    conflicts = sites.has_four_gametes(slice(None), shared)[first, second]
+    conflicts = has_four_gametes(shared[first, second], sites.copies[first], sites.copies[second])
     if not conflicts.any():
         return 1.0
     r_squared = sites.measure("r_squared", slice(None), shared)[first, second]
