@@ -3,7 +3,7 @@
 The time axis is cut into panels, which are split until Lobatto's rule agrees with itself on the
 parts. That rule includes the ends of a panel, so it finds jumps in size. It can miss an episode
 that lasts under about 1% of the time at which it happens: such a demography should give its own
-intensity.
+intensity. On each panel, 1 / size is then taken for the polynomial through the rule's nodes.
 """
 
 import threading
@@ -19,12 +19,13 @@ _NUM_NODES = 9
 _LEGENDRE = np.polynomial.Legendre.basis(_NUM_NODES - 1)
 _NODES = (np.concatenate([[-1], _LEGENDRE.deriv().roots().real, [1]]) + 1) / 2
 _WEIGHTS = 1 / (_NUM_NODES * (_NUM_NODES - 1) * _LEGENDRE(2 * _NODES - 1) ** 2)
+# From the values at the nodes to the coefficients of u, u², ... in their polynomial's integral.
+_TO_INTEGRAL = np.linalg.inv(np.vander(_NODES, increasing=True)).T / np.arange(1, _NUM_NODES + 1)
 _FIRST_EDGES = np.concatenate([[0], 2 ** np.arange(-24, 24.5, 0.5)])
 _PARTS = np.linspace(0, 1, 9)
 _TOLERANCE = 1e-11
 _MAX_SPLITS = 16
 _MAX_PANELS = 100_000
-_MAX_NEWTON_STEPS = 30
 # A pair of lineages survives this much intensity with a probability that no float can hold.
 _IRRELEVANT_INTENSITY = 1e4
 
@@ -37,11 +38,10 @@ class _HasSize(Protocol):
 
 @attrs.frozen(eq=False)
 class IntensityTable:
-    """The intensity at the edges of panels on each of which the size is smooth."""
+    """The intensity over panels on each of which the size is smooth."""
 
-    relative_size: Callable[[Floats], Floats]
-    edges: Floats
-    intensities: Floats
+    #: As `coalkit.kernels.panels` reads them.
+    panels: Floats
 
     @classmethod
     def of(cls, demography: _HasSize) -> Self:
@@ -57,58 +57,56 @@ class IntensityTable:
     @np.errstate(all="ignore")
     def _build(cls, relative_size: Callable[[Floats], Floats]) -> Self:
         start, end = _FIRST_EDGES[:-1], _FIRST_EDGES[1:]
-        whole = _integrate(relative_size, start, end)
+        whole = _rates(relative_size, start, end) @ _WEIGHTS * (end - start)
         allowed_error = _TOLERANCE * np.cumsum(whole)
         relevant = np.concatenate([[0], np.cumsum(whole)[:-1]]) < _IRRELEVANT_INTENSITY
         allowed_error = np.where(relevant, np.minimum(allowed_error, _TOLERANCE), np.inf)
-        starts, areas = [], []
+        settled = []
         for num_splits in range(1, _MAX_SPLITS + 1):
             cuts = start[:, None] + (end - start)[:, None] * _PARTS
-            parts = _integrate(relative_size, cuts[:, :-1], cuts[:, 1:])
+            rates = _rates(relative_size, cuts[:, :-1], cuts[:, 1:])
+            parts = rates @ _WEIGHTS * np.diff(cuts)
             rough = abs(parts.sum(axis=1) - whole) > np.maximum(allowed_error, _TOLERANCE * whole)
+            # The size reaches zero within the panel.
+            rough |= np.isinf(whole) & np.isfinite(rates[:, 0, 0] + allowed_error)
             rough &= num_splits < _MAX_SPLITS and len(start) < _MAX_PANELS
-            starts.append(cuts[~rough, :-1].ravel())
-            areas.append(parts[~rough].ravel())
+            settled.append((cuts[~rough, :-1], parts[~rough], rates[~rough]))
             if not rough.any():
                 break
             start, end = cuts[rough, :-1].ravel(), cuts[rough, 1:].ravel()
             whole = parts[rough].ravel()
             allowed_error = allowed_error[rough].repeat(len(_PARTS) - 1)
-        edges = np.concatenate(starts)
-        order = edges.argsort()
-        intensities = np.concatenate([[0], np.concatenate(areas)[order].cumsum()])
-        return cls(relative_size, np.append(edges[order], _FIRST_EDGES[-1]), intensities)
+        starts, areas, rates = (np.concatenate(each) for each in zip(*settled, strict=True))
+        order = starts.argsort(axis=None, kind="stable")
+        rates = rates.reshape(-1, _NUM_NODES).take(order, axis=0)
+        return cls(_panels(starts.take(order), areas.take(order), rates))
 
-    @np.errstate(all="ignore")
     def intensity(self, time: Floats) -> Floats:
-        panel = np.searchsorted(self.edges, time, side="right") - 1
-        rest = _integrate(self.relative_size, self.edges[panel], np.asarray(time, dtype=float))
-        return np.asarray(self.intensities[panel] + rest)
+        return self._read(time, is_inverse=False)
 
-    @np.errstate(all="ignore")
     def inverse(self, intensity: Floats) -> Floats:
-        panel = np.searchsorted(self.intensities[:-1], intensity, side="right") - 1
-        start, end = self.edges[panel], self.edges[panel + 1]
-        rest = intensity - self.intensities[panel]
-        time = start + (end - start) * rest / (
-            self.intensities[panel + 1] - self.intensities[panel]
-        )
-        for _ in range(_MAX_NEWTON_STEPS):
-            excess = _integrate(self.relative_size, start, time) - rest
-            moved = np.clip(time - excess / _inverse_size(self.relative_size, time), start, end)
-            settled = not (abs(moved - time) > _TOLERANCE * time).any()
-            time = moved
-            if settled:
-                break
-        return np.where(intensity < self.intensities[-1], time, np.inf)
+        return self._read(intensity, is_inverse=True)
+
+    def _read(self, values: Floats, *, is_inverse: bool) -> Floats:
+        from coalkit.kernels.panels import read_panels
+
+        results = np.array(values, float, order="C")
+        read_panels(self.panels, is_inverse, results.reshape(-1))
+        return results
 
 
-def _inverse_size(relative_size: Callable[[Floats], Floats], time: Floats) -> Floats:
-    sizes = np.broadcast_to(relative_size(np.ravel(time)), np.size(time))
-    return np.reshape(1 / sizes, np.shape(time))
+def _rates(relative_size: Callable[[Floats], Floats], start: Floats, end: Floats) -> Floats:
+    """Return 1 / size at the nodes of each panel."""
+    times = start[..., None] + (end - start)[..., None] * _NODES
+    sizes = np.broadcast_to(relative_size(times.ravel()), times.size)
+    return np.reshape(1 / sizes, times.shape)
 
 
-def _integrate(relative_size: Callable[[Floats], Floats], start: Floats, end: Floats) -> Floats:
-    width = np.asarray(end - start)
-    times = np.asarray(start)[..., None] + width[..., None] * _NODES
-    return np.asarray(_inverse_size(relative_size, times) @ _WEIGHTS * width)
+def _panels(starts: Floats, areas: Floats, rates: Floats) -> Floats:
+    panels = np.zeros((len(starts) + 1, 2 + _NUM_NODES))
+    panels[:, 0], panels[1:, 1] = np.append(starts, _FIRST_EDGES[-1]), areas.cumsum()
+    # The first rate is set apart, so that rounding scales with how much the rate changes.
+    coefficients = (rates - rates[:, :1]) @ _TO_INTEGRAL
+    coefficients[:, 0] = rates[:, 0]
+    panels[:-1, 2:], panels[-1, 2] = coefficients * np.diff(panels[:, 0])[:, None], rates[-1, -1]
+    return panels

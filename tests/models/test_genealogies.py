@@ -48,6 +48,19 @@ def test_numerical_intensity_finds_a_bottleneck(start, share, size):
     np.testing.assert_allclose(demography.inverse_intensity(intensities), times, rtol=1e-6)
 
 
+def test_numerical_intensity_follows_a_size_that_falls_to_zero():
+    @attrs.frozen(kw_only=True)
+    class Founded(coalkit.Demography):
+        def relative_size(self, time):
+            return np.maximum(1 - time / 0.9, 0)
+
+    intensities = np.geomspace(1e-6, 12, 30)
+    times = -0.9 * np.expm1(-intensities / 0.9)
+    np.testing.assert_allclose(Founded().inverse_intensity(intensities), times, rtol=1e-9)
+    np.testing.assert_allclose(Founded().intensity(times), intensities, rtol=1e-8)
+    assert Founded().intensity(np.array(1.0)) == np.inf
+
+
 def test_an_intensity_that_is_never_reached_takes_for_ever():
     times = BySizeAlone(growth_rate=-2.0).inverse_intensity(np.array([0.25, 0.6]))
     assert times == pytest.approx([np.log(2) / 2, np.inf])
