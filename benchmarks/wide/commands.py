@@ -39,7 +39,9 @@ def _row(name: str, case: Case, run: Run) -> list[str]:
         fasta = Sample(Size(*case.sample), run.seed).as_fasta(run.folder / "sample.fasta")
         source = coalkit.DataSource(path=fasta)
     model = attrs.asdict(case.model, recurse=False)
-    spec.write_text(yaml.safe_dump(coalkit.Spec(**model, engine=case.engine, data=source).content()))
+    spec.write_text(
+        yaml.safe_dump(coalkit.Spec(**model, engine=case.engine, data=source).content())
+    )
     options = ("--out", run.folder / "out", "--overwrite", "--seed", run.seed, "--workers", 1)
     runs = [
         run_module("coalkit", "run", spec, *options),

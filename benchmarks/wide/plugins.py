@@ -2,24 +2,28 @@
 
 import functools
 import importlib
+import itertools
 import sys
 from typing import Any
 
 import coalkit
 from benchmarks.tables import markdown, number
 from benchmarks.wide.samples import SIZES, Sample, Size
-from benchmarks.wide.timing import ROOT, Run, seconds_of
+from benchmarks.wide.timing import MOST_UNTHINNED_DRAWS, ROOT, Run, seconds_of
 
-_PRIOR = {"prior": "uniform", "lower": 0, "upper": 2}
+_PARAMETERS = {"known": 1, "with a prior": {"prior": "uniform", "lower": 0, "upper": 2}}
+_THETA = {"prior": "uniform", "lower": 2, "upper": 20}
 _DEMOGRAPHIES = {"exponential_growth": "growth_rate", "boom": "speed", "cycles": "amplitude"}
-#: Each with the setting that is its amount of work.
-_ENGINES: dict[str, tuple[str, int, dict[str, Any]]] = {
-    "simulate": ("replicates", 100_000, {"sample_size": 64, "statistics": ["segregating_sites"]}),
-    "mcmc": ("max_draws", 2_000, {"chains": 2, "max_warm_up": 500, "target_ess": 10**6}),
-    "importance": ("replicates", 20_000, {}),
-    "rejection": ("draws", 20_000, {}),
-    "abc": ("simulations", 100_000, {"statistics": ["segregating_sites", "haplotypes"]}),
+#: Each with the setting that is its amount of work, the least and the most of that, and the rest.
+_ENGINES: dict[str, tuple[str, int, int, dict[str, Any]]] = {
+    "simulate": ("replicates", 400, 10**6, {"sample_size": 64, "statistics": ["haplotypes"]}),
+    "mcmc": ("max_draws", 31, MOST_UNTHINNED_DRAWS, {"max_warm_up": 0, "target_ess": 10**6}),
+    # Its blocks each draw a demography, and are as many in any run. So the whole run is timed.
+    "importance": ("replicates", 20_000, 20_000, {}),
+    "rejection": ("draws", 100, 10**6, {}),
+    "abc": ("simulations", 400, 10**6, {"statistics": ["segregating_sites"], "accept": 0.1}),
 }
+_ENOUGH_SECONDS = 0.4
 
 
 @functools.cache
@@ -28,31 +32,43 @@ def _register_example() -> None:
     importlib.import_module("coalkit_example").coalkit_register(coalkit.installed())
 
 
-def _seconds(spec: dict[str, Any], seed: int) -> float:
-    """Return the lesser time of two runs, of which the first may have had to compile."""
-    return min(seconds_of(lambda: coalkit.run(spec, seed=seed, workers=1)) for _ in range(2))
+def _seconds(spec: dict[str, Any], seed: int, repeats: int = 2) -> float:
+    """Return the least time of some runs, of which the first may have had to compile."""
+    return min(seconds_of(lambda: coalkit.run(spec, seed=seed, workers=1)) for _ in range(repeats))
 
 
 def demographies_table(run: Run) -> str:
-    """Each engine does a set amount of work, with the demography's parameter known or not."""
+    """The cost of one more replicate or draw, with the demography's parameter known or not."""
     _register_example()
     data = {"path": Sample(SIZES["small"], run.seed).as_fasta(run.folder / "sample.fasta")}
     rows = {}
-    for engine, (key, amount, settings) in _ENGINES.items():
-        for label, value in {"known": 1, "with a prior": _PRIOR}.items():
-            if run.only not in (row := f"{engine}, {label}"):
-                continue
-            spec = {
-                "mutation": {"type": "infinite_sites", "theta": {**_PRIOR, "lower": 2, "upper": 20}},
-                "engine": {"type": engine, key: amount, **settings},
-                **({} if engine == "simulate" else {"data": data}),
-            }
+    for engine, (label, value) in itertools.product(_ENGINES, _PARAMETERS.items()):
+        if run.only in (row := f"{engine}, {label}"):
+            theta = 5 if engine == "importance" else _THETA
+            spec = {"mutation": {"type": "infinite_sites", "theta": theta}}
+            spec |= {} if engine == "simulate" else {"data": data}
             built_in, *others = (
-                _seconds({**spec, "demography": {"type": name, field: value}}, run.seed)
-                for name, field in _DEMOGRAPHIES.items()
+                _unit_seconds(engine, {**spec, "demography": {"type": name, key: value}}, run.seed)
+                for name, key in _DEMOGRAPHIES.items()
             )
-            rows[row] = [f"{built_in:.2f}", *(number(each / built_in) for each in others)]
-    return markdown(["64 copies", "exponential_growth, s", "boom, ×", "cycles, ×"], rows)
+            rows[row] = [number(built_in * 1e6), *(number(each / built_in) for each in others)]
+    return markdown(["64 copies", "exponential_growth, µs", "boom, ×", "cycles, ×"], rows)
+
+
+def _unit_seconds(engine: str, spec: dict[str, Any], seed: int) -> float:
+    """Enlarge the run until what that adds to its time can be measured."""
+    key, least, most, settings = _ENGINES[engine]
+
+    def sized(amount: int) -> dict[str, Any]:
+        return {**spec, "engine": {"type": engine, key: amount, **settings}}
+
+    base, amount, added = _seconds(sized(least), seed), least, 0.0
+    if least == most:
+        return base / least
+    while added < _ENOUGH_SECONDS and amount < most:
+        amount = min(4 * amount, most)
+        added = _seconds(sized(amount), seed, repeats=1) - base
+    return min(added, _seconds(sized(amount), seed, repeats=1) - base) / (amount - least)
 
 
 def proposals_table(run: Run) -> str:

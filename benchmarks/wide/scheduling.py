@@ -6,6 +6,7 @@ compiled code. The cluster is charged the CPU time of the client, the scheduler 
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,7 @@ import psutil
 import coalkit
 from benchmarks.tables import markdown
 from benchmarks.wide.samples import Sample, Size
-from benchmarks.wide.timing import Run, seconds_of
+from benchmarks.wide.timing import MOST_UNTHINNED_DRAWS, Run, seconds_of
 from tests.execution.conftest import LoopbackCluster
 
 _SECONDS = 60
@@ -29,10 +30,12 @@ def _simulate(scale: float) -> dict[str, Any]:
 
 
 def _mcmc(fasta: object, scale: float) -> dict[str, Any]:
-    draws = round(500 * scale)
+    # With more draws a chain might be thinned, and its work would no longer follow the scale.
+    chains = 4 * math.ceil(scale * 500 / MOST_UNTHINNED_DRAWS)
+    draws = int(2_000 * scale / chains)
     return {
         "data": {"path": fasta},
-        "engine": {"max_warm_up": 0, "max_draws": draws, "target_ess": 10**6},
+        "engine": {"chains": chains, "max_warm_up": 0, "max_draws": draws, "target_ess": 10**6},
     }
 
 
@@ -49,7 +52,9 @@ def table(run: Run) -> str:
 
 def _row(spec: Callable[[float], dict[str, Any]], cluster: LoopbackCluster, seed: int) -> list[str]:
     def seconds(scale: float, scheduler: str | None = None) -> float:
-        return seconds_of(lambda: coalkit.run(spec(scale), seed=seed, workers=1, scheduler=scheduler))
+        return seconds_of(
+            lambda: coalkit.run(spec(scale), seed=seed, workers=1, scheduler=scheduler)
+        )
 
     seconds(0.1)
     seconds(0.1, cluster.address)

@@ -14,11 +14,11 @@ import attrs
 import numpy as np
 
 import coalkit
-from benchmarks.measure import BenchmarkError
 from benchmarks.tables import ABSENT, markdown, number
 from benchmarks.wide.samples import SIZES, Sample, Size
-from benchmarks.wide.timing import ROOT, Run, best_seconds, seconds_of
+from benchmarks.wide.timing import Run, best_seconds, seconds_of
 from coalkit import Statistic, UndefinedError
+from coalkit.spec.spec import check
 
 Peers = dict[str, Callable[[], object]]
 _SETTINGS: dict[str, dict[str, Any]] = {
@@ -73,20 +73,32 @@ def simulations(size: Size, seed: int) -> list[coalkit.Simulation]:
         ({"mutation": {"type": "stepwise", "theta": size.theta}}, {}),
         ({"mutation": {"type": "two_allele", "theta": 1}}, {}),
         ({"mutation": two_loci, "genealogy": {"type": "two_locus", "rho": 5}}, {}),
+        (
+            {
+                "mutation": two_loci,
+                "genealogy": {"type": "two_locus", "rho": 1, "whole_graph": True},
+            },
+            {},
+        ),
         ({"mutation": sites, "genealogy": {"type": "arg", "rho": 5, "whole_ancestors": True}}, {}),
         ({"mutation": {"type": "two_allele", "theta": 0}}, drift),
+        ({"mutation": sites}, {"type": "fossils", "bases": [20, 50], "intensities": [1, 1, 0.1]}),
     ]
-    simulator: Any = functools.partial(coalkit.installed().look_up, "simulator")
+    engine = {"type": "simulate", "sample_size": size.sample_size}
+    built = [
+        check({**model, "engine": {**engine, "simulator": keys}}, run=False)[0]
+        for model, keys in specs
+    ]
     return [
         coalkit.Simulation(
-            model=coalkit.Model(**model),
-            simulator=simulator(keys.pop("type", "coalescent"))(**keys),
+            model=spec.model,
+            simulator=spec.engine.simulator,
             sample_size=size.sample_size,
             length=size.length,
             num_replicates=1 + _COPIES_PER_BATCH // size.sample_size,
             execution=coalkit.Execution.start(seed, 1, None),
         )
-        for model, keys in specs
+        for spec in built
     ]
 
 
@@ -100,7 +112,9 @@ def table(run: Run) -> str:
         on_data, on_trees, data = by_allel(sample), by_tskit(sample), _alignment(sample)
         header += [f"{label} data", "× peer", "simulated", "× peer"]
         for name, statistic in chosen.items():
-            peers = [best_seconds(x[name], 0.05) if name in x else np.inf for x in (on_data, on_trees)]
+            peers = [
+                best_seconds(x[name], 0.05) if name in x else np.inf for x in (on_data, on_trees)
+            ]
             rows[name] += _cells(_observed_seconds(statistic, data), peers[0])
             rows[name] += _cells(_simulated_seconds(statistic, sources), min(peers))
     untimed = [name for name, cells in rows.items() if set(cells) == {ABSENT}]
@@ -137,7 +151,9 @@ def _simulated_seconds(statistic: Statistic, sources: list[coalkit.Simulation]) 
             statistic.values(next(source.block(0)[1]))
             # Each batch is new, since a batch keeps what has been worked out.
             batches = [next(source.block(1)[1]) for _ in range(2)]
-            return min(seconds_of(functools.partial(statistic.values, x)) / x.count for x in batches)
+            return min(
+                seconds_of(functools.partial(statistic.values, x)) / x.count for x in batches
+            )
     return None
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from benchmarks.measure import BenchmarkError, Finished, measure
 
 ROOT = Path(__file__).parents[2]
+#: Up to this many, each draw of a chain with no warm-up is one iteration.
+MOST_UNTHINNED_DRAWS = 1_999
 _DONE, _NOT_CONVERGED = 0, 3
 
 
