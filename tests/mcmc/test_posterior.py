@@ -91,7 +91,9 @@ def test_a_demography_in_plain_numpy_is_inferred_like_the_built_in(sample):
 
     stranger = infer(GrowthBySizeAlone, target_ess=600, chains=2)
     assert_same_posterior(stranger, infer(ExponentialGrowth, target_ess=10_000))
-    assert stranger.estimates["growth_rate"].sd < 0.95 * 20 / math.sqrt(12)
+    # The data move it from the prior's mean, so the agreement is more than that of two priors.
+    growth_rate = stranger.estimates["growth_rate"]
+    assert growth_rate.mean + 4.5 * growth_rate.mcse < 10
 
 
 def pair_posterior(rates, frequencies, pairs, num_unlisted):
