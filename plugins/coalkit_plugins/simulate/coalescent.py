@@ -1,6 +1,6 @@
 """The default simulator."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
 
 import attrs
@@ -36,24 +36,12 @@ class Coalescent(Simulator):
         self, draws: ModelDraws, sample_size: int, rng: np.random.Generator
     ) -> Iterator[Samples]:
         """Priors on theta, rho and the demography keep a batch whole. Any other splits it."""
-        model, varying, length = draws.first, draws.varying, draws.length
-        of_size, of_mutation = _under("demography", varying), _under("mutation", varying)
-        can_vary_size = model.genealogy.is_time_changed_kingman or not of_size
-        # Such a history is fixed in substitutions, so it changes with theta.
-        can_vary_size &= not model.demography.provides("with_mutation")
-        generator: Any = model.genealogy
-        of_law = _under("genealogy", varying) if generator.provides("sample_each") else {}
-        if not (
-            0 < len(varying) == len(of_size) + len(of_mutation) + len(of_law) and can_vary_size
-        ):
+        if not _can_share_genealogies(draws):
             yield from super().simulate_each(draws, sample_size, rng)
             return
-        if of_law:
-            batches = generator.sample_each(sample_size, model.demography, of_law, rng)
-        else:
-            batches = [_under_each_history(model, of_size, sample_size, draws.count, rng)]
+        model, length, of_mutation = draws.first, draws.length, _under("mutation", draws.varying)
         start, models = 0, iter(draws.models())
-        for batch in batches:
+        for batch in _genealogies(draws, sample_size, rng):
             own = {name: values[start : start + len(batch)] for name, values in of_mutation.items()}
             start += len(batch)
             if not own:
@@ -88,6 +76,31 @@ def _recombination_refusal(model: Model, length: int | None) -> str | None:
     except coalkit.SpecError as error:
         return error.problem
     return None
+
+
+def _can_share_genealogies(draws: ModelDraws) -> bool:
+    """Return whether the draws differ, but only in ways that one batch of genealogies allows."""
+    model = draws.first
+    if model.demography.provides("with_mutation"):
+        return False  # Such a history is fixed in substitutions, so it changes with theta.
+    parts = {path.partition(".")[0] for path in draws.varying}
+    can_vary = {
+        "mutation": True,
+        "demography": model.genealogy.is_time_changed_kingman and "genealogy" not in parts,
+        "genealogy": model.genealogy.provides("sample_each"),
+    }
+    return bool(parts) and all(can_vary.get(part) for part in parts)
+
+
+def _genealogies(draws: ModelDraws, size: int, rng: np.random.Generator) -> Iterable[Genealogies]:
+    """Return batches that hold a genealogy for each draw, in order."""
+    model = draws.first
+    if of_law := _under("genealogy", draws.varying):
+        generator: Any = model.genealogy
+        batches: Iterable[Genealogies] = generator.sample_each(size, model.demography, of_law, rng)
+        return batches
+    of_size = _under("demography", draws.varying)
+    return [_under_each_history(model, of_size, size, draws.count, rng)]
 
 
 def _under(part: str, values: Mapping[str, Floats]) -> dict[str, Floats]:
