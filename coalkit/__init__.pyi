@@ -1,5 +1,6 @@
 from . import testing as testing
 from . import theory as theory
+from .alternative import Alternative as Alternative
 from .data.alignment import BINARY as BINARY
 from .data.alignment import DNA as DNA
 from .data.alignment import Alignment as Alignment
@@ -120,8 +121,10 @@ from .results.result import GenealogyDraws as GenealogyDraws
 from .results.result import Result as Result
 from .results.result import Table as Table
 from .results.text import inert as inert
+from .results.weighted_draws import WeightedDraws as WeightedDraws
 from .results.weighted_draws import weighted_posterior as weighted_posterior
 from .spec.spec import Spec as Spec
 from .spec.spec import run as run
+from .theory.core.stationary import stationary_law as stationary_law
 from .typing import Floats as Floats
 from .typing import Integers as Integers

@@ -23,6 +23,7 @@ from coalkit.theory.core.domains import (
 )
 from coalkit.theory.core.formula import formula
 from coalkit.theory.core.law import log_of
+from coalkit.theory.core.stationary import stationary_law
 from coalkit.theory.fleming_viot import FrequencyLaw
 from coalkit.typing import Floats
 
@@ -82,18 +83,12 @@ def effective_theta(theta: NonNegative, mutation_matrix: Matrix) -> float:
 
     `theta` counts every mutation, and mutation_matrix[i][j] is the chance that one turns i into j.
     """
-    size = len(mutation_matrix)
     same_length("each row of mutation_matrix", mutation_matrix[0], "a column", mutation_matrix)
     sums_to_one("each row of mutation_matrix", mutation_matrix)
-    changes = mutation_matrix * (1 - np.eye(size))
-    leaving = changes.sum(axis=1)
-    balance = (changes - np.diag(leaving)).T / (leaving.max() or 1)
-    stationary, _, rank, _ = np.linalg.lstsq(
-        np.vstack([balance, np.ones(size)]), np.eye(size + 1)[-1]
-    )
-    if rank < size:
+    if (stationary := stationary_law(mutation_matrix)) is None:
         raise CoalkitError("mutation_matrix must have one stationary law, and has several")
-    return theta * max(float(stationary @ leaving), 0.0)
+    leaving = (mutation_matrix * (1 - np.eye(len(mutation_matrix)))).sum(axis=1)
+    return theta * float(stationary @ leaving)
 
 
 @formula

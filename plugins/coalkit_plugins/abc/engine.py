@@ -8,15 +8,11 @@ import numpy as np
 
 import coalkit
 from coalkit import (
-    Demography,
     Distance,
     Execution,
     Floats,
-    GenealogyGenerator,
-    Grid,
     InferenceEngine,
     Model,
-    MutationModel,
     Result,
     Simulator,
     SpecError,
@@ -34,29 +30,20 @@ from coalkit_plugins.abc.reference import Reference
 from coalkit_plugins.abc.summary import summarised
 from coalkit_plugins.abc.table_file import StoredTable, TableWriter, description
 
-MAX_ALTERNATIVES = 20
-_OWN = "the spec's model"
 _SUMMARY_STREAM, _FIRST_ALTERNATIVE = 4, 5
 _TABLE = "The export.npz of an earlier run, whose simulations count towards this one's."
 
 
 @attrs.frozen(kw_only=True)
-class Alternative:
+class Alternative(coalkit.Alternative):
     """A model that is the spec's own but for the parts given here, each of which is given whole."""
 
-    demography: Demography | None = None
-    mutation: MutationModel | None = None
-    genealogy: GenealogyGenerator | None = None
     simulator: Simulator | None = None
     table: Path | None = setting(default=None, help=_TABLE)
 
-    def of(self, engine: "ABC", model: Model) -> tuple["ABC", Model]:
-        parts = {key: getattr(self, key) for key in ("demography", "mutation", "genealogy")}
+    def engine_like(self, engine: "ABC") -> "ABC":
         simulator = self.simulator or engine.simulator
-        return (
-            attrs.evolve(engine, simulator=simulator, table=self.table, alternatives={}),
-            attrs.evolve(model, **{key: part for key, part in parts.items() if part}),
-        )
+        return attrs.evolve(engine, simulator=simulator, table=self.table, alternatives={})
 
 
 @attrs.frozen(kw_only=True)
@@ -105,9 +92,7 @@ class ABC(InferenceEngine):
     def __attrs_post_init__(self) -> None:
         if not self.statistics:
             raise SpecError("name at least one, as in [segregating_sites].", "statistics")
-        if len(self.alternatives) > MAX_ALTERNATIVES or _OWN in self.alternatives:
-            problem = f"give at most {MAX_ALTERNATIVES} models, and call none {_OWN!r}."
-            raise SpecError(problem, "alternatives")
+        Alternative.check_names(self.alternatives)
 
     @property
     def assumes_one_genealogy(self) -> bool:  # type: ignore[override]
@@ -160,12 +145,12 @@ class ABC(InferenceEngine):
     ) -> dict[str, Reference]:
         widths = {name: len(values) for name, values in self._observed(model, data).items()}
         data = rooted(data, model)
-        references = {_OWN: self._reference(model, data, widths, execution, will_run)}
+        references = {
+            Alternative.baseline: self._reference(model, data, widths, execution, will_run)
+        }
         for number, (name, each) in enumerate(self.alternatives.items(), _FIRST_ALTERNATIVE):
             try:
-                if _holds_grid(each):
-                    raise SpecError("an alternative takes no grid. Give one value.")
-                engine, other = each.of(self, model)
+                engine, other = each.engine_like(self), each.of(model)
                 if reason := engine.refusal(other, data):
                     raise SpecError(reason)
                 other, part = other.adapted_to(data), execution.part(number)
@@ -231,10 +216,3 @@ class ABC(InferenceEngine):
         if writer and writer.fault:
             return accepted, attrs.evolve(result, warnings=(*result.warnings, writer.fault))
         return accepted, attrs.evolve(result, exports=(writer.copy_to,) if writer else ())
-
-
-def _holds_grid(holder: Any) -> bool:
-    if isinstance(holder, Grid):
-        return True
-    parts = attrs.astuple(holder, recurse=False) if attrs.has(type(holder)) else holder
-    return isinstance(parts, tuple) and any(map(_holds_grid, parts))

@@ -14,7 +14,6 @@ from coalkit_plugins.abc.experiment import Experiment
 from coalkit_plugins.abc.problem import Accepted, Problem
 from coalkit_plugins.abc.rows import Rows
 from coalkit_plugins.abc.validation import Validation
-from coalkit_plugins.abc.weighted import Weighted
 
 _LEAST_ESS, _MAX_R_HAT = 100, 1.01
 _QUARTILES = (0.25, 0.5, 0.75)
@@ -74,7 +73,7 @@ def _posterior(
     families = np.unique(rows.families, return_inverse=True)[1]
     estimates, quartiles = {}, []
     for name, values in columns.items():
-        weighted = Weighted.of(values, rows.weights, families)
+        weighted = coalkit.WeightedDraws.of(values, rows.weights, families)
         estimates[name] = estimate = weighted.estimate()
         errors = weighted.quantile_errors(_QUARTILES)
         quartiles.append(_quartile_row(name, estimate, errors))

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+import coalkit
 from coalkit import Floats, SpecError
 
 Matrix = tuple[tuple[float, ...], ...]
@@ -36,21 +37,10 @@ def chances(matrix: Matrix, key: str, size: int | None = None) -> Floats:
 
 
 def stationary_law(rates: Floats, key: str) -> Floats:
-    """Return the law that these rates of change, or chances of change, keep. Diagonals are ignored.
-
-    The elimination of Grassmann, Taksar and Heyman (1985) only adds, so rare states stay accurate.
-    """
-    rates, law = np.array(rates, float), np.ones(len(rates))
-    for last in range(len(rates) - 1, 0, -1):
-        if not (leaving := rates[last, :last].sum()) > 0:
-            break
-        rates[:last, last] /= leaving
-        rates[:last, :last] += np.outer(rates[:last, last], rates[last, :last])
-    else:
-        for state in range(1, len(rates)):
-            law[state] = law[:state] @ rates[:state, state]
-        if law.min() > 0:
-            return np.asarray(law / law.sum())
+    """Return the law that these rates, or chances, of change keep. It must have every state."""
+    law = coalkit.stationary_law(rates)
+    if law is not None and law.min() > 0:
+        return law
     raise SpecError(
         "some state cannot be reached from some other, so there is no one law for the ancestor's. "
         "Give a small rate to the missing changes, or leave the state out.",
