@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 _MOST_PANELS, _MOST_VALUES, _BINS = 15, 20_000, 40
+# The least width at which a panel can be read. On a phone they stand one above another.
+_PANEL_INCHES = 2
 
 
 def posteriors_figure(priors: Mapping[str, Floats], draws: Mapping[str, Any]) -> Figure:
@@ -45,9 +47,10 @@ def validation_figure(validation: Validation) -> Figure:
 
 def _panels(figure: "matplotlib.figure.Figure", names: list[str]) -> Iterator[tuple[str, Any]]:
     names = names[:_MOST_PANELS]
-    width = 2 if len(names) in (1, 2, 4) else 3
+    most = max(int(figure.get_figwidth() / _PANEL_INCHES), 1)
+    width = min(2 if len(names) in (1, 2, 4) else 3, most)
     height = math.ceil(len(names) / width)
-    figure.set_size_inches(6.4, 0.3 + 1.7 * height)
+    figure.set_figheight(0.3 + 1.7 * height)
     for place, name in enumerate(names, start=1):
         axes = figure.add_subplot(height, width, place)
         axes.set_xlabel(name, parse_math=False)

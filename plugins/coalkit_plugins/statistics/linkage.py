@@ -114,7 +114,9 @@ def _draw(
     r_squared: Floats,
     figure: "matplotlib.figure.Figure",
 ) -> None:
-    matrix, decay = figure.subplots(1, 2)
+    if is_narrow := figure.get_figwidth() < 5:
+        figure.set_figheight(5)
+    matrix, decay = figure.subplots(*((2, 1) if is_narrow else (1, 2)))
     i, j = np.triu_indices(len(positions), 1)
     both = np.tril(d_prime, -1) + np.triu(r_squared, 1)
     np.fill_diagonal(both, np.nan)
