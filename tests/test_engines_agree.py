@@ -95,6 +95,22 @@ def test_the_probability_of_a_gene_tree_with_missing_data():
     )
 
 
+@pytest.mark.parametrize("theta", [4, coalkit.Gamma(shape=4, mean=4)], ids=["fixed", "prior"])
+def test_theta_is_for_the_whole_locus_when_sites_are_missing(theta):
+    """With half of the sites unread, the others mutate at half of θ."""
+    halved = aligned([each + ("AAAA" if row else "NNNN") for row, each in enumerate(SEQUENCES)])
+    model = Model(mutation=InfiniteSites(theta=theta, root="s5"))
+    results = [run(name, model, halved) for name in ("exact", "importance", "mcmc")]
+    results += [run("rejection", model, halved, given="haplotypes", draws=1_200)]
+    of_half = Model(mutation=InfiniteSites(theta=2 if theta == 4 else THETA, root="s5"))
+    whole = run("exact", of_half, aligned(SEQUENCES))
+    assert_results_agree([whole, *results], "tmrca")
+    if theta != 4:
+        assert_results_agree([whole, *results], "theta_per_site")
+        doubled = exactly(2 * whole.estimates["theta"].mean)
+        assert_agree(doubled, *(each.estimates["theta"] for each in results))
+
+
 def test_two_sequences_say_no_more_than_their_differences():
     """At 5,000 sites, so few mutate twice that finite sites differ from infinite by under 0.1%."""
     data, model = aligned(["A" * 5000, "CCC" + "A" * 4997]), Model(mutation=InfiniteSites(theta=2))

@@ -37,6 +37,8 @@ class GeneTree:
     is_rooted: bool
     #: The sites that θ is for, invariant ones included, if their number is known.
     length: int | None = None
+    #: The share of those sites that have no missing data. Its mutations come at that share of θ.
+    share_used: float = 1.0
     #: What was done with the data, and what was left out, in sentences for a `Result`.
     notes: tuple[str, ...] = attrs.field(default=(), repr=False)
     warnings: tuple[str, ...] = attrs.field(default=(), repr=False)

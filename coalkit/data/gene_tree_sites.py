@@ -82,13 +82,12 @@ def gene_tree_of(data: Alignment, root: str | None = None, drop: Drop = "nothing
         _site_labels(data, complete.columns),
         ancestral[complete.columns],
     )
-    warnings, length = _missing_data_warnings(data, complete), complete.sites_used
+    warnings, num_sites_dropped = _missing_data_warnings(data, complete), 0
     if fault := _fault(types):
         if drop == "nothing":
             raise DataError(fault)
         types, report, num_sites_dropped = _dropped(types, drop, data.names)
         warnings.append(report)
-        length -= num_sites_dropped
     derived, unsettled = _polarised(types)
     if origin and unsettled:
         warnings.append(
@@ -102,10 +101,12 @@ def gene_tree_of(data: Alignment, root: str | None = None, drop: Drop = "nothing
     tree = GeneTree.of(derived, types.counts, is_rooted=is_rooted, sites=types.sites, names=names)
     rooting = f"The {origin} root it." if is_rooted else "Its root is unknown."
     note = f"The gene tree has {len(names):,} haplotypes and {tree.num_mutations:,} mutations."
+    length = data.length and data.length - num_sites_dropped
     return attrs.evolve(
         tree,
         rows=tuple(types.rows),
-        length=None if data.length is None else length,
+        length=length,
+        share_used=(complete.sites_used - num_sites_dropped) / length if length else 1.0,
         notes=(f"{note} {rooting}",),
         warnings=tuple(warnings),
     )
@@ -140,10 +141,11 @@ def _missing_data_warnings(data: Alignment, complete: ObservedSequences) -> list
     if complete.sites_used == total:
         return []
     num_variable = np.count_nonzero((data.column_counts > 0).sum(axis=1) > 1)
+    covered = "is still for the whole locus" if data.length else "is for the others"
     return [
         f"The gene tree leaves out the sites with missing data: {total - complete.sites_used:,} of "
         f"{total:,}, and {num_variable - len(complete.columns):,} of the {num_variable:,} that "
-        f"vary. So θ is for the other {complete.sites_used:,}."
+        f"vary. θ {covered}."
     ]
 
 

@@ -118,7 +118,7 @@ def test_an_outgroup_roots_the_tree_as_far_as_it_can():
 
 def test_sites_with_missing_data_are_left_out_and_reported():
     tree = gene_tree_of(aligned(["AAAT", "CNAT", "CCC-"]))
-    assert (set(tree.sites), tree.length) == ({"1", "3"}, 2)
+    assert (set(tree.sites), tree.length, tree.share_used) == ({"1", "3"}, 4, 0.5)
     assert "2 of 4, and 1 of the 3 that vary" in tree.warnings[0]
 
 

@@ -61,7 +61,9 @@ class GeneTreeProblem:
             roots, means, variances = whole.given(thetas)
         else:
             thetas, mass, marginal = point.thetas, np.ones(len(point.thetas)), None
-            log_likelihood, roots, means, variances = _columns(self._solve(thetas, execution))
+            log_likelihood, roots, means, variances = _columns(
+                self._solve(thetas * tree.share_used, execution)
+            )
             curve = LikelihoodCurve(thetas=thetas, log_likelihood=log_likelihood, se=0 * thetas)
         fit = PointFit(point=point, curve=curve, gene_tree=tree, log_marginal=marginal)
         if point.is_grid:
@@ -85,6 +87,7 @@ class GeneTreeProblem:
         return {"log_p0": log_p0, "log_p_star": log_p0 - math.log(self.tree.symmetry)}
 
     def _solve(self, thetas: Floats, execution: Execution) -> list[Solution]:
+        """Each θ is that of the sites without missing data."""
         recursion, done = self.recursion, list[float]()
 
         def solve_each(group: Floats) -> list[Solution]:
@@ -120,8 +123,10 @@ class _WholeCurve:
 
     def __init__(self, tree: GeneTree, num_nodes: int) -> None:
         self._size, self._num_mutations = tree.sample_size, tree.num_mutations
+        self._share_used = tree.share_used
         self._x = chebyshev.chebpts1(num_nodes)
         ratio = self._size ** ((self._x - 1) / 2)
+        #: Where to solve, as θ of the sites without missing data.
         self.nodes = (self._size * ratio - 1) / (1 - ratio)
 
     def fit(self, solutions: Sequence[Solution]) -> None:
@@ -134,11 +139,13 @@ class _WholeCurve:
         self.error = float(abs(self._series[-2:, 0]).max())
 
     def log_likelihood(self, thetas: Floats) -> Floats:
+        thetas = thetas * self._share_used
         smooth = chebyshev.chebval(self._place(thetas), self._series[:, 0])
         return np.asarray(smooth + self._shared(thetas))
 
     def given(self, thetas: Floats) -> tuple[Floats, Floats, Floats]:
         """Return the roots' probabilities, and the TMRCA's mean and variance, at each θ."""
+        thetas = thetas * self._share_used
         values = chebyshev.chebval(self._place(thetas), self._series)
         return values[3:].T.clip(0), values[1] / (thetas + 1), values[2] / (thetas + 1) ** 2
 

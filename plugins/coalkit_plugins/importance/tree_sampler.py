@@ -38,10 +38,10 @@ class TreeSampler:
         self._table = functools.lru_cache(maxsize=1)(proposal.tree_table)
 
     def event_scale(self, mutation: Any) -> float:
-        return 1.0
+        return self.tree.share_used
 
     def guide(self, mutation: Any, thetas: Floats) -> Floats:
-        return sites_guide(self.sample_size, self.tree.num_mutations, thetas)
+        return sites_guide(self.sample_size, self.tree.num_mutations, thetas * self.tree.share_used)
 
     def num_mutations(self, theta: float) -> float:
         return self.tree.num_mutations

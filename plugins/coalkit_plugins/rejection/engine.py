@@ -159,7 +159,6 @@ class Rejection(InferenceEngine):
     def _sampler(self, model: Model, data: Alignment | SiteCounts) -> Sampler:
         mutation: Any = model.mutation
         if self.given == "haplotypes":
-            # As in the other engines for gene trees, θ is for the sites that the tree covers.
             tree = mutation.gene_tree(data)
             evidence, length = Evidence.of_gene_tree(tree), tree.length
         else:

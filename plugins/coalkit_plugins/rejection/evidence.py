@@ -29,7 +29,12 @@ class Evidence:
 
     @classmethod
     def of_gene_tree(cls, tree: GeneTree) -> Self:
-        return cls(sample_size=tree.sample_size, sites=(tree.num_mutations,), gene_tree=tree)
+        return cls(
+            sample_size=tree.sample_size,
+            sites=(tree.num_mutations,),
+            shares=(tree.share_used,),
+            gene_tree=tree,
+        )
 
     @classmethod
     def of(cls, model: Model, data: Alignment | SiteCounts) -> Self:

@@ -50,7 +50,8 @@ class GeneTreeEvidence(Evidence):
 
     def attach(self, state: ChainState, work: _Workspace) -> None:
         tree = self.tree
-        state.root_rate = state.length = tree.length or 1
+        state.length = tree.length or 1
+        state.root_rate = state.length * tree.share_used
         tip_keys = np.random.default_rng(0).integers(2**63, size=state.num_tips)
         work.key[: state.num_tips] = tip_keys
         keys = np.zeros(len(tree.parent), np.int64)
