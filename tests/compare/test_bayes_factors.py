@@ -14,7 +14,8 @@ import scipy.signal
 import scipy.stats
 
 import coalkit
-from coalkit_plugins.compare import Alternative, Compare, quadrature
+from coalkit import Alternative
+from coalkit_plugins.compare import Compare, quadrature
 from coalkit_plugins.compare.bridge import bridge
 from coalkit_plugins.compare.posterior import Posterior
 from coalkit_plugins.demography import ExponentialGrowth
@@ -184,10 +185,14 @@ def test_chains_that_have_not_mixed_are_not_trusted():
 @pytest.mark.parametrize(
     ("alternatives", "message"),
     [
-        ({}, "give from 1 to 20 models"),
+        ({}, "give at least one model"),
+        ({"the spec's model": {}}, "call none"),
         ({"a": {"demografy": "constant"}}, "alternatives.a.demografy: unknown key"),
         ({"a": {"mutation": "infinite_sites"}}, "alternative a, the mutation model differs"),
-        ({"a": {"mutation": {"kappa": {"grid": [1, 2]}}}}, "alternative a, a grid"),
+        (
+            {"a": {"mutation": {"kappa": {"grid": [1, 2]}}}},
+            "alternatives.a: an alternative takes no grid",
+        ),
         ({"a": {"genealogy": {"type": "arg", "rho": 1}}}, "alternative a, the genealogy"),
     ],
 )

@@ -1,11 +1,11 @@
 """Whether a model fits, and which of several the data favour."""
 
 from coalkit import Registry, hookimpl
-from coalkit_plugins.compare.engine import Alternative, Compare
+from coalkit_plugins.compare.engine import Compare
 from coalkit_plugins.compare.growth import Growth
 from coalkit_plugins.compare.predictive import PosteriorPredictive
 
-__all__ = ["Alternative", "Compare", "Growth", "PosteriorPredictive"]
+__all__ = ["Compare", "Growth", "PosteriorPredictive"]
 
 
 @hookimpl

@@ -6,13 +6,10 @@ from typing import Any, Self
 import attrs
 
 from coalkit import (
-    Demography,
+    Alternative,
     Execution,
-    GenealogyGenerator,
-    Grid,
     InferenceEngine,
     Model,
-    MutationModel,
     Result,
     SpecError,
     Table,
@@ -31,22 +28,8 @@ from coalkit_plugins.compare.comparison import (
 )
 from coalkit_plugins.compare.evidence import log_marginal_likelihood, shares_likelihood
 
-MAX_ALTERNATIVES = 20
 # The engine that fits the spec's own model numbers its streams from 0.
 _STREAM = 2**30
-
-
-@attrs.frozen(kw_only=True)
-class Alternative:
-    """A model that is the spec's own but for the parts given here, each of which is given whole."""
-
-    demography: Demography | None = None
-    mutation: MutationModel | None = None
-    genealogy: GenealogyGenerator | None = None
-
-    def of(self, model: Model, data: Any) -> Model:
-        parts = attrs.asdict(self, recurse=False, filter=lambda _, part: part is not None)
-        return attrs.evolve(model, **parts).adapted_to(data)
 
 
 @attrs.frozen(kw_only=True)
@@ -72,8 +55,9 @@ class Compare(InferenceEngine):
     )
 
     def __attrs_post_init__(self) -> None:
-        if not 1 <= len(self.alternatives) <= MAX_ALTERNATIVES:
-            raise SpecError(f"give from 1 to {MAX_ALTERNATIVES} models.", "alternatives")
+        if not self.alternatives:
+            raise SpecError("give at least one model.", "alternatives")
+        Alternative.check_names(self.alternatives)
 
     def refusal(self, model: Model, data: Any) -> str | None:
         if reason := self.engine.refusal(model, data):
@@ -96,7 +80,7 @@ class Compare(InferenceEngine):
 
     def infer(self, model: Model, data: Any, execution: Execution) -> Result:
         own = self.engine.completed(model, data).infer(model, data, execution)
-        fits = [Fit("the spec's model", model, own)]
+        fits = [Fit(Alternative.baseline, model, own)]
         try:
             for number, (name, other) in enumerate(self._models(model, data).items(), _STREAM + 1):
                 fits.append(fitted(name, other, self.engine, data, execution.part(number)))
@@ -126,17 +110,16 @@ class Compare(InferenceEngine):
         models = {}
         for name, alternative in self.alternatives.items():
             try:
-                models[str(name)] = alternative.of(model, data).settled(
-                    getattr(data, "length", None)
-                )
+                other = alternative.of(model).adapted_to(data)
+                models[str(name)] = other.settled(getattr(data, "length", None))
             except SpecError as error:
                 raise error.under(f"engine.alternatives.{name}") from None
         return models
 
 
 def _incomparable(model: Model, other: Model) -> str | None:
-    if _holds_grid(attrs.asdict(other)) or other.is_derived:
-        return "a grid, or a field in years that a prior feeds, cannot be used. Give one value."
+    if other.is_derived:
+        return "a field in years that a prior feeds cannot be used. Give one value."
     if type(other.genealogy) is not type(model.genealogy):
         return "the genealogy is of another type, whose density need not have the same constant."
     can_peel = all(each.mutation.provides("rate_matrix") for each in (model, other))
@@ -145,13 +128,6 @@ def _incomparable(model: Model, other: Model) -> str | None:
             "the mutation model differs in more than theta. Both must then be substitution models."
         )
     return None
-
-
-def _holds_grid(content: Any) -> bool:
-    """Return whether a grid is anywhere in what `attrs.asdict` gives."""
-    if isinstance(content, dict):
-        return content.keys() == attrs.fields_dict(Grid).keys() or _holds_grid([*content.values()])
-    return isinstance(content, list | tuple) and any(map(_holds_grid, content))
 
 
 def _marginal_table(whole: Factor) -> Table:
