@@ -71,7 +71,7 @@ def genealogy(result: Result, summary: SummaryGenealogy) -> list[str]:
 def of_engine(figure: Figure) -> Plot:
     """Return an engine's figure. One that fails has no image, and does not cost the run's files."""
     try:
-        narrow = canvas.engine_figure(figure, narrow=True) if figure.leads else ""
+        narrow = canvas.engine_figure(figure, narrow=True)
         return Plot(figure.title, canvas.engine_figure(figure), figure.caption, narrow)
     except Exception as error:
         problem = f"The figure {figure.title!r} could not be drawn: {type(error).__name__}: {error}"

@@ -63,7 +63,10 @@ class Table(_Displayed):
 
 @attrs.frozen(kw_only=True)
 class Figure(_Displayed):
-    """A plot that is drawn, on the Matplotlib figure given to `draw`, only when it is shown."""
+    """A plot that is drawn, on the Matplotlib figure given to `draw`, only when it is shown.
+
+    It is drawn once for wide screens and once for phones, so `draw` may set only the height.
+    """
 
     _macro = "figure"
 

@@ -132,6 +132,13 @@ def test_the_page_does_not_grow_with_the_draws():
     assert len(render_report(long)) < 1.1 * len(render_report(short))
 
 
+def test_a_figure_is_drawn_for_phones_too():
+    widths = []
+    figure = coalkit.Figure(title="Any", draw=lambda canvas: widths.append(canvas.get_figwidth()))
+    Page(coalkit.Result(figures={"any": figure}))
+    assert min(widths) < 4 < max(widths)
+
+
 def test_an_engines_tables_figures_and_parts_are_shown(caplog):
     table = coalkit.Table(title="Spectrum", columns=("k",), rows=[(k,) for k in range(1, 301)])
     figures = {

@@ -116,16 +116,18 @@ def _finish(name: str, result: Result, seconds: float) -> _Finish:
 
 
 def _plot(finishes: list[_Finish], figure: Any) -> None:
-    axes = figure.add_subplot(xscale="log", xlabel="Effective draws per CPU second")
+    """Each label stands above its row, which leaves the whole width to the axis."""
+    figure.set_figheight(0.7 + 0.38 * len(finishes))
+    axes = figure.add_subplot(xscale="log", xlabel="Effective draws per CPU second", yticks=[])
     for place, each in enumerate(finishes):
         face = "C0" if each.converged else "white"
+        axes.axhline(place, color="0.9", linewidth=0.8)
         axes.plot(each.ess_per_second, place, "o", color="C0", markerfacecolor=face)
-        label = rounded(each.ess_per_second) + ", not converged" * (not each.converged)
-        axes.annotate(
-            label, (each.ess_per_second, place), (7, 0), textcoords="offset points", va="center"
-        )
-    axes.set_yticks(range(len(finishes)), [each.entrant for each in finishes], parse_math=False)
+        speed = rounded(each.ess_per_second) + ", not converged" * (not each.converged)
+        label, across = f"{each.entrant}: {speed}", axes.get_yaxis_transform()
+        axes.text(0, place - 0.2, label, transform=across, parse_math=False, in_layout=False)
+    axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_formatter("{x:,g}")
     axes.tick_params(which="minor", labelbottom=False)
-    axes.margins(x=0.25)
-    axes.invert_yaxis()
+    axes.margins(x=0.1)
+    axes.set_ylim(len(finishes) - 0.6, -0.6)
