@@ -44,7 +44,9 @@ KEYS = {
         "fixed_sites": {"segregating_sites": 4},
         "k_allele": THETA | {"matrix": [[0, 1, 0], [0.2, 0.3, 0.5], [1, 0, 0]]},
         "two_locus": {"first": SITES, "second": SITES},
-        "regions": {"regions": [THETA, {"theta": 1}]},
+        "regions": {
+            "regions": [{"theta": {"prior": "uniform", "lower": 0.1, "upper": 1}}, {"theta": 0.5}]
+        },
     },
     "prior": {
         "uniform": {"lower": -1, "upper": 3},

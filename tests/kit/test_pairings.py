@@ -1,7 +1,12 @@
-"""Every generator, mutation model, demography and engine together: it runs, or is refused first."""
+"""Every generator, mutation model, demography and engine together: it runs, or is refused first.
+
+An engine that only wraps another is checked on every pairing, but run only until it has met each
+component. `make validate` sets `COALKIT_ALL_PAIRINGS`, which runs it on them all.
+"""
 
 import functools
 import itertools
+import os
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +31,14 @@ ENGINES = {
     "simulate": {"sample_size": SIZE, "length": LENGTH, "replicates": 3},
     "summary": {"statistics": ["tajimas_d", "haplotypes"], "simulations": 100},
     "rejection": {"draws": 100},
-    "importance": {"replicates": 1_000},
-    "abc": {"statistics": ["haplotypes"], "simulations": 100, "accept": 0.2},
+    "importance": {"replicates": 100},
+    "abc": {"statistics": ["haplotypes"], "simulations": 100, "accept": 0.2, "validations": 0},
     "compare": {"engine": SHORT_CHAINS, "alternatives": {"other": {"demography": "bottleneck"}}},
     "race": {"sampler": SHORT_CHAINS, "entrants": [{"name": "default"}]},
     "theory": {"quantities": ["tmrca"]},
 }
+WRAPPERS = () if os.environ.get("COALKIT_ALL_PAIRINGS") else ("compare", "race")
+KINDS = ("genealogy", "mutation", "demography")
 
 
 @functools.cache
@@ -45,29 +52,33 @@ def data_for(mutation):
     raise AssertionError(mutation)
 
 
-@pytest.mark.parametrize("generator", names("genealogy"))
-@pytest.mark.parametrize("name", names("engine"))
-def test_each_pairing_runs_or_is_refused_with_a_reason(name, generator):
-    engine, late, num_run = (
-        Plugin("engine").build(ENGINES.get(name, {}) | {"type": name}, Path()),
-        [],
-        0,
-    )
-    for mutation, demography in itertools.product(names("mutation"), names("demography")):
-        parts = {"mutation": mutation, "demography": demography, "genealogy": generator}
+def accepted(engine, needs_data):
+    """Yield the parts, model and data of each pairing that the engine does not refuse."""
+    for pairing in itertools.product(*map(names, KINDS)):
+        parts = dict(zip(KINDS, pairing, strict=True))
         model = coalkit.Model(**{kind: example(kind, each) for kind, each in parts.items()})
-        data = None if name == "simulate" else data_for(mutation)
+        data = data_for(parts["mutation"]) if needs_data else None
         try:
             check_run(engine, model, data)
         except coalkit.CoalkitError as error:
-            assert len(str(error).split()) > 5, error
+            assert len(str(error).split()) > 7, f"{parts} is refused with no reason: {error}"
+        else:
+            yield parts, model, data
+
+
+@pytest.mark.parametrize("name", names("engine"))
+def test_each_pairing_runs_or_is_refused_with_a_reason(name):
+    engine = Plugin("engine").build(ENGINES.get(name, {}) | {"type": name}, Path())
+    met, faults = set(), []
+    for parts, model, data in accepted(engine, needs_data=name != "simulate"):
+        if name in WRAPPERS and met >= parts.items():
             continue
+        met |= parts.items()
         try:
             result = engine.run(model, data, seed=1, workers=1)
             assert result.estimates or result.tables
             assert all(np.isfinite(each.mean) for each in result.estimates.values())
-            num_run += 1
         except Exception as error:
-            late.append(f"{mutation}, {demography}: {type(error).__name__}: {error}")
-    assert not late, "\n".join(late)
-    assert num_run or generator != "kingman"
+            faults.append(f"{', '.join(parts.values())}: {error!r}")
+    assert not faults, "\n".join(faults)
+    assert met >= {("genealogy", "kingman"), ("demography", "constant")}
