@@ -49,10 +49,23 @@ validate: calibrate
 	$(BIN)/python -m benchmarks.model_checks calibration
 	$(BIN)/python -m benchmarks.skyline coverage
 
-# Needs BEAST: see benchmarks/README.md.
+# Needs BEAST and scrm: see benchmarks/README.md. PYABC and PHASEGEN are Pythons that have those peers.
 bench: $(WITH_TOOLS)
+	$(BIN)/python -m benchmarks.wide
+	$(BIN)/python -m benchmarks.wide scheduling
 	$(BIN)/python -m benchmarks.against_beast --workloads small medium --seeds 41 42 43
 	$(BIN)/python -m benchmarks.against_beast --workloads large --seeds 41 --skip-beast
+	$(BIN)/python -m benchmarks.skyline speed
+	$(BIN)/python -m benchmarks.hard_samples clades --target-ess 8000 --beast-steps 4000000
+	$(BIN)/python -m benchmarks.hard_samples simulated --set engine.max_warm_up=900 --set engine.max_draws=200
+	$(BIN)/python -m benchmarks.model_checks speed
+	$(BIN)/python -m benchmarks.gene_tree_mcmc
+	$(BIN)/python -m benchmarks.gene_trees exact proposals
+	$(BIN)/python -m benchmarks.rejection_speed
+	$(BIN)/python -m benchmarks.abc_speed --long $(if $(PYABC),--peer "$(PYABC)")
+	$(BIN)/python -m benchmarks.simulation_speed
+	$(BIN)/python -m benchmarks.generators_speed
 	$(BIN)/python -m benchmarks.start_up
 	$(BIN)/python -m benchmarks.statistics_speed
 	$(BIN)/python -m benchmarks.theory.whole_laws
+	$(if $(PHASEGEN),$(BIN)/python -m benchmarks.theory.against_phasegen "$(PHASEGEN)")

@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"{', '.join(usual)}; scheduling, if named")
     parser.add_argument("--only", default="", metavar="WORD", help="the rows that hold this word")
     parser.add_argument("--seed", type=int, default=1 + secrets.randbelow(1_000_000))
+    parser.add_argument("--seconds", type=float, default=60, help="of each run of scheduling")
     args = parser.parse_args()
     if unknown := set(args.sections) - SECTIONS.keys():
         parser.error(f"no section {min(unknown)}. Use some of: {', '.join(SECTIONS)}.")
@@ -40,7 +41,8 @@ def main() -> None:
     for name in args.sections or usual:
         print(f"## {name}, seed {args.seed}\n", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            print(SECTIONS[name](Run(Path(folder), args.seed, args.only)), end="\n\n", flush=True)
+            run = Run(Path(folder), args.seed, args.only, args.seconds)
+            print(SECTIONS[name](run), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

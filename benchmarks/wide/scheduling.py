@@ -19,7 +19,6 @@ from benchmarks.wide.samples import Sample, Size
 from benchmarks.wide.timing import MOST_UNTHINNED_DRAWS, Run, seconds_of
 from tests.execution.conftest import LoopbackCluster
 
-_SECONDS = 60
 
 
 def _simulate(scale: float) -> dict[str, Any]:
@@ -45,21 +44,21 @@ def table(run: Run) -> str:
     with contextlib.ExitStack() as stack:
         cluster = LoopbackCluster(run.folder, stack)
         cluster.add_workers(1)
-        rows = {x: _row(spec, cluster, run.seed) for x, spec in specs.items() if run.only in x}
+        rows = {x: _row(spec, cluster, run) for x, spec in specs.items() if run.only in x}
     header = ["CPU seconds", "one thread", "client", "scheduler", "worker", "added"]
     return markdown(header, rows)
 
 
-def _row(spec: Callable[[float], dict[str, Any]], cluster: LoopbackCluster, seed: int) -> list[str]:
+def _row(spec: Callable[[float], dict[str, Any]], cluster: LoopbackCluster, run: Run) -> list[str]:
     def seconds(scale: float, scheduler: str | None = None) -> float:
         return seconds_of(
-            lambda: coalkit.run(spec(scale), seed=seed, workers=1, scheduler=scheduler)
+            lambda: coalkit.run(spec(scale), seed=run.seed, workers=1, scheduler=scheduler)
         )
 
     seconds(0.1)
     seconds(0.1, cluster.address)
     short = seconds(1)
-    scale = 2 + (_SECONDS - (longer := seconds(2))) / (longer - short)
+    scale = 2 + (run.seconds - (longer := seconds(2))) / (longer - short)
     alone = seconds(scale)
     processes = [psutil.Process(each.pid) for each in (cluster.scheduler, *cluster.workers)]
     before = [sum(each.cpu_times()[:2]) for each in processes]

@@ -21,6 +21,8 @@ class Run:
     folder: Path
     seed: int
     only: str
+    #: The CPU time of a run that is scheduled.
+    seconds: float
 
 
 def seconds_of(work: Callable[[], object]) -> float:
