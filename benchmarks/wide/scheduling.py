@@ -20,7 +20,6 @@ from benchmarks.wide.timing import MOST_UNTHINNED_DRAWS, Run, seconds_of
 from tests.execution.conftest import LoopbackCluster
 
 
-
 def _simulate(scale: float) -> dict[str, Any]:
     return {
         "mutation": {"type": "infinite_sites", "theta": 10},
