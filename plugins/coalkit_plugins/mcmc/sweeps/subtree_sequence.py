@@ -10,7 +10,7 @@ class SubtreeSequence(Record):
     #: The subtree's state at the sites in `noted_sites`. At the others it is the root's.
     subtree_state = array(int, "num_sites", saved=False)
     is_noted = array(bool, "num_sites")
-    noted_sites = array(int, "num_sites", saved=False)
+    noted_sites = array(int, "num_sites")
     num_noted = Scalar(int)
     #: After `note_joint`, the state at the top of the stem, at the same sites.
     joint_state = array(int, "num_sites", saved=False)
