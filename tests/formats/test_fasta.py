@@ -19,7 +19,7 @@ from sample_files import CASES, read_text, sequences
         ";comment\r> a\rACGTR~\r>b\rACTTXn\r",
         "\ufeff>a\nACGTR-\n\ufeff>b\nACTTN?\n",
         ">a caf\xe9\nACGTR-\n>b\nACTTN?\n".encode("cp1252"),
-        gzip.compress(b">a\nACGTR-\n>b\nACTTN?\n"),
+        gzip.compress(b">a\nACGTR-\n>b\nACTTN?\n", mtime=0),
     ],
 )
 def test_spellings_of_one_alignment(tmp_path, content):
