@@ -58,12 +58,14 @@ KEYS = {
         "beta": {"alpha": 0.7, "beta": 2},
         "dirichlet": {"concentration": [1, 2, 5]},
         "random_walk": {"length": 3},
+        "log_random_walk": {"step_sd": 0.3, "length": 3},
     },
     "site_rates": {
         "classes": {"rates": [0, 1], "weights": {"prior": "dirichlet", "concentration": [1, 1]}}
     },
     "simulator": {
         "drift": {"population_size": 20, "generations": 10},
+        "fossils": {"bases": [5, 12, 20], "intensities": [1, 0.5, 0.5, 0.1], "gap": 10},
         "given_sites": {"segregating_sites": 5},
     },
     "statistic": {

@@ -47,7 +47,7 @@ def _batches(
 ) -> list[Samples]:
     simulator = Plugin(Simulator.kind).build(simulator, Path())
     model, rng = Record(Model).build(model, Path()), np.random.default_rng(seed)
-    draws = model.draw_batch(rng, _COUNT, length)
+    draws = simulator.draw_batch(model, rng, _COUNT, length)
     reason = simulator.refusal(draws.first, sample_size, length)
     expect(reason is None, f"the simulator refuses this model: {reason}")
     return list(simulator.simulate_each(draws, sample_size, rng))

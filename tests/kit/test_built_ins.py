@@ -58,6 +58,7 @@ MODELS = [
     ),
     (TWO_LOCI | {"genealogy": {"type": "two_locus", "rho": 1, "whole_graph": True}}, None),
     (DRIFT, example("simulator", "drift")),
+    ({}, example("simulator", "fossils")),
 ]
 
 
