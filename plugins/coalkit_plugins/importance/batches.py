@@ -4,6 +4,7 @@ Batches are independent, so their means give every standard error, and memory do
 the number of replicates.
 """
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
@@ -19,6 +20,7 @@ MOST_BATCHES = 16_384
 # The draws of other parameters, one for each block, are what limits the precision.
 _BLOCKS_WITH_PRIORS = 4_096
 _CELLS_IN_BLOCK = 500_000
+_BLOCKS_APART = 64
 
 
 class Batches(NamedTuple):
@@ -89,12 +91,23 @@ class Runner:
         """`thetas_of` gives each block's driving value, and the values at which to weigh it."""
         clock = None if self.unknowns else Clock(self.model.demography, self.sampler.sample_size)
 
-        def block(index: int) -> Batches:
-            driving, thetas = thetas_of(index)
-            self.tally.add(1 / layout.num_blocks, execution)
-            return self._block(layout, clock, driving, thetas, with_draws, execution.rng(index))
+        thetas = [thetas_of(index) for index in range(layout.num_blocks)]
+        work = functools.partial(_nth_block, self, layout, clock, thetas, with_draws, execution)
 
-        return Batches.joined(execution.map(block, range(layout.num_blocks)))
+        def merge(blocks: list[Batches], block: Batches) -> list[Batches]:
+            self.tally.add(1 / layout.num_blocks, execution)
+            blocks.append(block)
+            # Joining now and then keeps a checkpoint to a few arrays.
+            return blocks if len(blocks) < _BLOCKS_APART else [Batches.joined(blocks)]
+
+        start: list[Batches] = []
+        blocks, num_done = execution.fold(
+            "histories", work, layout.num_blocks, start, merge, classes=[Batches]
+        )
+        if num_done < layout.num_blocks:
+            # The blocks are strata of θ, so some of them give no estimate.
+            raise KeyboardInterrupt
+        return Batches.joined(blocks)
 
     def drawn_model(self, rng: np.random.Generator) -> tuple[Model, dict[str, float]]:
         """Return the model at a draw of its other parameters, and their values by name."""
@@ -106,7 +119,7 @@ class Runner:
         }
         return self.model.at({path: value.tolist() for path, value in values.items()}), named
 
-    def _block(
+    def block(
         self,
         layout: Layout,
         clock: Clock | None,
@@ -144,6 +157,18 @@ class Runner:
                 draws |= _ages(self.tree, mutations, histories.order[kept], times, rng)
         with np.errstate(divide="ignore"):
             return Batches(largest + np.log(total / layout.batch_size), tmrca, draws)
+
+
+def _nth_block(
+    runner: Runner,
+    layout: Layout,
+    clock: Clock | None,
+    thetas: Sequence[tuple[float, Floats]],
+    with_draws: bool,
+    execution: Execution,
+    index: int,
+) -> Batches:
+    return runner.block(layout, clock, *thetas[index], with_draws, execution.rng(index))
 
 
 def _ages(

@@ -45,6 +45,10 @@ class _FiniteSampler:
         self.sample_size, self.proposal = int(copies.sum()), proposal
         self._loops: dict[int, Any] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled loops stay behind when it goes to a cluster's worker."""
+        return vars(self) | {"_loops": {}}
+
     def chain(self, mutation: Any) -> tuple[Floats, Floats]:
         """Return the matrix of an event at a site, and its stationary law."""
         raise NotImplementedError

@@ -37,6 +37,9 @@ class TreeSampler:
         self._start = _Start(tree.copies, tree.carriers, degree, neighbour, depth)
         self._table = functools.lru_cache(maxsize=1)(proposal.tree_table)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TreeSampler, (self.tree, self.proposal)
+
     def event_scale(self, mutation: Any) -> float:
         return self.tree.share_used
 
