@@ -30,7 +30,7 @@ docs: $(WITH_TOOLS)
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 test: lint docs
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 # The joint-distribution checks at 25 times their usual size, and P values on simulations.
 calibrate: $(WITH_TOOLS)

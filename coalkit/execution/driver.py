@@ -70,7 +70,8 @@ def check_run(engine: InferenceEngine, model: Model, data: Any) -> None:
 def _plan(job: _Job, data: Any) -> _Run:
     if isinstance(data, Collection) and not job.engine.handles_collections:
         return _plan_parts(job, data, data.members)
-    if isinstance(data, GeneCopies) and data.populations and job.engine.assumes_one_genealogy:
+    is_for_one = job.engine.assumes_one_genealogy and not job.engine.handles_populations()
+    if isinstance(data, GeneCopies) and data.populations and is_for_one:
         return _plan_populations(job, data)
     screening = review(data, job.model.genealogy.explains)
     if screening.refusals and job.engine.assumes_one_genealogy:

@@ -35,6 +35,10 @@ class InferenceEngine(Component):
     #: If False, a model with a `unique_event` is refused.
     handles_unique_event: ClassVar[bool] = False
 
+    def handles_populations(self) -> bool:
+        """Return whether it fits all the populations of a sample together."""
+        return False
+
     @abc.abstractmethod
     def refusal(self, model: "Model", data: Any) -> str | None:
         """Return why this engine cannot take the model and data, with the fix, or None if it can.

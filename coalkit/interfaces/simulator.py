@@ -44,6 +44,8 @@ class Simulator(Component):
     kind: ClassVar[str] = "simulator"
     #: False if its own fields are the whole model, so that it ignores demography and the rest.
     uses_model: ClassVar[bool] = True
+    #: Whether its samples have several populations, so that data are fitted whole.
+    has_populations: ClassVar[bool] = False
     #: False if it has its own law of reproduction, in place of the model's `genealogy`.
     uses_genealogy: ClassVar[bool] = True
     #: Statistics that only a simulation can know, whose posteriors are reported unasked.

@@ -71,7 +71,7 @@ def test_plain_moves_mix_with_sweeps_compiled_or_not(sample, caplog):
     model = coalkit.Model(mutation=HKY(site_rates=GammaRates()))
     extra = (SubtreeMove(weight=3), RootStretchInPython())
     mixed = MCMC(target_ess=3000, extra_proposals=extra).run(model, sample, seed=1, workers=1)
-    assert "cannot compile the proposal RootStretchInPython" in caplog.text
+    assert "cannot compile RootStretchInPython" in caplog.text
     assert_same_posterior(mixed, MCMC(target_ess=10_000).run(model, sample, seed=2))
 
 

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any, Self
 
 import attrs
 import demes
@@ -22,6 +23,7 @@ class Msprime(Simulator):
     sampled deme. The file counts diploids.
     """
 
+    has_populations = True
     citations = (
         Citation(
             "Baumdicker F, Bisschop G, Goldstein D, et al. (2022). Efficient ancestry and mutation "
@@ -34,6 +36,12 @@ class Msprime(Simulator):
     samples: Mapping[str, int] = setting(
         lower=1, takes_grid=False, help="The gene copies from each deme, in the data's order."
     )
+
+    def adapted_to(self, data: Any) -> Self:
+        sizes = {name: len(rows) for name, rows in getattr(data, "populations", {}).items()}
+        if sizes and sizes != dict(self.samples):
+            raise SpecError(f"must be the data's populations and their sizes, {sizes}.", "samples")
+        return self
 
     def refusal(self, model: Model, sample_size: int, length: int | None) -> str | None:
         if not (model.demography.is_constant and model.genealogy.is_time_changed_kingman):

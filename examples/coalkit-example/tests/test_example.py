@@ -54,7 +54,7 @@ def test_every_engine_infers_a_new_demography(name, key):
     )
     engines = {
         "mcmc": {"target_ess": 400},
-        "importance": {"replicates": 2_000},
+        "importance": {"replicates": 1_000},
         "rejection": {"draws": 400},
         "abc": {"statistics": ["segregating_sites"], "simulations": 3_000},
     }

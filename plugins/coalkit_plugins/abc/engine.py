@@ -98,6 +98,9 @@ class ABC(InferenceEngine):
     def assumes_one_genealogy(self) -> bool:  # type: ignore[override]
         return self.simulator.uses_model
 
+    def handles_populations(self) -> bool:
+        return self.simulator.has_populations
+
     def refusal(self, model: Model, data: Any) -> str | None:
         if self.simulator.uses_model and not hasattr(data, "sample_size"):
             return (
