@@ -109,25 +109,6 @@ def _under(part: str, values: Mapping[str, Floats]) -> dict[str, Floats]:
 
 
 @attrs.frozen(kw_only=True)
-class _Histories(Demography):
-    """A history for each genealogy of a batch, whose intensities come in equal rows."""
-
-    demography: Demography
-    draws: Mapping[str, Floats]
-    count: int
-
-    def relative_size(self, time: Floats) -> Floats:
-        return self._by_row("relative_size", time)
-
-    def inverse_intensity(self, intensity: Floats) -> Floats:
-        return self._by_row("inverse_intensity", intensity)
-
-    def _by_row(self, method: str, values: Floats) -> Floats:
-        rows = values.reshape(self.count, -1)
-        return coalkit.at_draws(self.demography, method, self.draws, rows).ravel()
-
-
-@attrs.frozen(kw_only=True)
 class _Unchanged(Demography):
     def relative_size(self, time: Floats) -> Floats:
         return np.ones_like(time)
@@ -146,8 +127,8 @@ def _under_each_history(
         return model.genealogy.sample(size, model.demography, count, rng)
     batch = model.genealogy.sample(size, _Unchanged(), count, rng)
     times = batch.times.reshape(count, -1)
-    histories = _Histories(demography=model.demography, draws=draws, count=count)
-    times[:, size:] = histories.times_at(times[:, size:])
+    changed = coalkit.at_draws(model.demography, "inverse_intensity", draws, times[:, size:])
+    times[:, size:] = _Unchanged().times_at(changed)  # Refuses a time that never comes.
     return attrs.evolve(batch, times=times.ravel())
 
 
