@@ -88,6 +88,8 @@ ABC = {
 }
 ABC_OF_SITES = ABC | {"statistics": ["segregating_sites"]}
 WALKERS = {"type": "mcmc", "chains": 1, "walkers": 256}
+# Its draws are correlated, so it needs more simulations to reach an ESS of 100.
+ABC_BY_WALKERS = ABC | {"method": WALKERS, "simulations": 60_000}
 
 
 def _case(engine: Keys, mutation: Keys, *, is_default: bool = False, **parts: Keys) -> Case:
@@ -148,7 +150,9 @@ CASES = {
         ABC_OF_SITES | {"method": {"type": "rejection", "likelihood": True}}, SITES
     ),
     "abc/smc": _case(ABC | {"method": {"type": "smc", "particles": 300}}, SITES, is_default=True),
-    "abc/mcmc": _case(ABC | {"method": WALKERS}, SITES, is_default=True),
-    "abc/mcmc/genealogy": _case(ABC | {"method": WALKERS | {"state": "genealogy"}}, SITES),
+    "abc/mcmc": _case(ABC_BY_WALKERS, SITES, is_default=True),
+    "abc/mcmc/genealogy": _case(
+        ABC_BY_WALKERS | {"method": WALKERS | {"state": "genealogy"}}, SITES
+    ),
     "abc/mcmc/likelihood": _case(ABC_OF_SITES | {"method": WALKERS | {"likelihood": True}}, SITES),
 }

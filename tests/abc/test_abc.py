@@ -74,6 +74,16 @@ def test_each_method_reaches_the_exact_posterior(method):
     assert "No adjustment was made, since the matches are exact." in result.notes
 
 
+def test_short_walks_that_mostly_start_outside_the_tolerance_reach_the_posterior():
+    """If each walker finds its own way in, too few reach the tail: the mean is 0.65 too low."""
+    wide = {"mutation": THETA | {"theta": THETA["theta"] | {"upper": 60}}}
+    method = {"type": "mcmc", "walkers": 4096}
+    theta = run(model=wide, method=method, tolerance=0).estimates["theta"]
+    thetas = np.arange(0.1, 60, 0.2)
+    weights = [theory.segregating_sites(SIZE, each).pmf(SITES) for each in thetas]
+    assert abs(theta.mean - np.average(thetas, weights=weights)) < 4.5 * theta.mcse < 0.4
+
+
 def test_a_tolerance_widens_the_target():
     assert_posterior(run(tolerance=2, distance=UNSCALED, adjustment="none"), exact(epsilon=2))
 

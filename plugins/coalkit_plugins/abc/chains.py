@@ -36,7 +36,7 @@ class _Chain(NamedTuple):
 class Chains(Method):
     """Likelihood-free MCMC: a move stands only if its simulation lies within the tolerance.
 
-    A chain is a group of independent walkers, whose steps are simulated as one batch.
+    A chain is a group of walkers, whose steps are simulated as one batch.
     """
 
     citations = (
@@ -44,6 +44,11 @@ class Chains(Method):
             "Marjoram P, Molitor J, Plagnol V, Tavaré S (2003). Markov chain Monte Carlo without "
             "likelihoods. PNAS 100, 15324–15328.",
             "likelihood-free MCMC",
+        ),
+        Citation(
+            "Del Moral P, Doucet A, Jasra A (2012). An adaptive sequential Monte Carlo method for "
+            "approximate Bayesian computation. Statistics and Computing 22, 1009–1020.",
+            "lowering the tolerance during warm-up",
         ),
         Citation(TAVARE_2004, "Algorithms 11.5 and 11.6"),
     )
@@ -140,20 +145,45 @@ def _advance(
 ) -> _Chain:
     index, number, (walkers, spread, tally, steps) = task
     rng = execution.rng(_STREAM, index, number)
-    if number == _WARM_UP_SLICES:  # Those still outside become copies, and share their families.
-        is_within = walkers.rows.distances <= (problem.tolerance or 0)
-        copies = rng.choice(np.flatnonzero(is_within), len(is_within))
-        walkers = walkers.take(np.where(is_within, np.arange(len(copies)), copies))
+    bound = problem.tolerance or 0.0
+    if number < _WARM_UP_SLICES:
+        bound = max(bound, _next_bound(walkers.rows.distances))
+    walkers = _within(bound, walkers, rng)
     for _ in range(steps):
-        walkers, own = _step(problem, walk, walkers, spread, rng)
+        walkers, own = _step(problem, walk, walkers, spread, bound, rng)
         tally += own
-    if number < _WARM_UP_SLICES // 2:
-        spread = spread_of(problem.experiment.space.free(walkers.rows.parameters))
+    free = problem.experiment.space.free(walkers.rows.parameters)
+    # Copies of a few walkers do not show how wide the posterior is.
+    if number < _WARM_UP_SLICES and len(np.unique(free, axis=0)) > 4 * len(spread):
+        spread = spread_of(free)
     return _Chain(walkers, spread, tally, steps)
 
 
+def _next_bound(distances: Floats) -> float:
+    """Return the median distance, or the next one down if more than half tie for the furthest."""
+    nearer = np.sort(distances[distances < distances.max()])
+    return float(nearer[: len(distances) // 2][-1] if nearer.size else distances.max())
+
+
+def _within(bound: float, walkers: Walkers, rng: np.random.Generator) -> Walkers:
+    """Replace the walkers beyond the bound by copies of the others, whose families they share.
+
+    Draws from the posterior at one tolerance thus become draws from that at a lower one. Letting
+    each walker find its own way in would leave too few where matches are rare.
+    """
+    places, is_beyond = np.arange(walkers.rows.size), walkers.rows.distances > bound
+    if is_beyond.any():
+        places[is_beyond] = np.resize(rng.permutation(places[~is_beyond]), is_beyond.sum())
+    return walkers.take(places)
+
+
 def _step(
-    problem: Problem, walk: Walk, walkers: Walkers, spread: Floats, rng: np.random.Generator
+    problem: Problem,
+    walk: Walk,
+    walkers: Walkers,
+    spread: Floats,
+    bound: float,
+    rng: np.random.Generator,
 ) -> tuple[Walkers, Tally]:
     space, old, count = problem.experiment.space, walkers.rows, walkers.rows.size
     sizes = _LEAST_STEP * (_MOST_STEP / _LEAST_STEP) ** rng.random((count, 1))
@@ -165,8 +195,6 @@ def _step(
     new = walk.propose(problem, parameters, walkers, rng)
     with np.errstate(invalid="ignore"):
         log_ratios = log_priors - walkers.log_priors + new.log_ratios
-    # A walker that has not reached the tolerance may only come nearer.
-    is_near = new.rows.distances <= np.maximum(old.distances, problem.tolerance or 0)
-    moves = is_near & (rng.standard_exponential(count) > -log_ratios)
+    moves = (new.rows.distances <= bound) & (rng.standard_exponential(count) > -log_ratios)
     proposed = Walkers(new.rows._replace(families=old.families), log_priors, new.hidden)
     return walkers.then(proposed).take(np.arange(count) + count * moves), new.tally
