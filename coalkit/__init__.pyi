@@ -7,6 +7,7 @@ from .data.alignment import Alignment as Alignment
 from .data.alignment import Alphabet as Alphabet
 from .data.alignment import count_states as count_states
 from .data.branches import Branches as Branches
+from .data.complete_share import complete_share as complete_share
 from .data.events import MutationEvents as MutationEvents
 from .data.events import check_event_count as check_event_count
 from .data.gene_copies import Alleles as Alleles

@@ -10,6 +10,7 @@ from coalkit.interfaces.demography import Demography
 from coalkit.interfaces.genealogy import GenealogyGenerator
 from coalkit.interfaces.mutation import MutationModel
 from coalkit.model import MODEL_PARTS, Model
+from coalkit.parameters.fields import setting
 from coalkit.parameters.grid import Grid
 
 MAX_ALTERNATIVES = 20
@@ -22,9 +23,9 @@ class Alternative:
     #: What a result calls the model that the alternatives are set against.
     baseline: ClassVar[str] = "the spec's model"
 
-    demography: Demography | None = None
-    mutation: MutationModel | None = None
-    genealogy: GenealogyGenerator | None = None
+    demography: Demography | None = setting(default=None, help="In place of the spec's.")
+    mutation: MutationModel | None = setting(default=None, help="In place of the spec's.")
+    genealogy: GenealogyGenerator | None = setting(default=None, help="In place of the spec's.")
 
     @classmethod
     def check_names(cls, names: Collection[str]) -> None:

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from coalkit.data.alignment import Alignment, Codes
+from coalkit.data.complete_share import complete_share
 from coalkit.data.gene_copies import group_rows
 from coalkit.data.gene_tree import Flags, GeneTree, nest, rarer_states
 from coalkit.data.observed import ObservedSequences
@@ -73,7 +74,8 @@ def gene_tree_of(data: Alignment, root: str | None = None, drop: Drop = "nothing
     complete = ObservedSequences(
         data=data, sample_size=data.sample_size, min_calls=data.sample_size
     )
-    if data.num_columns and not complete.sites_used:
+    share = complete_share(data.column_counts, data.sample_size, data.length)
+    if data.num_columns and not (complete.sites_used and share):
         raise DataError("every site has missing data. Leave out the incomplete sequences.")
     ancestral, origin = _ancestral_states(data, root)
     types = _Types.of(
@@ -82,7 +84,7 @@ def gene_tree_of(data: Alignment, root: str | None = None, drop: Drop = "nothing
         _site_labels(data, complete.columns),
         ancestral[complete.columns],
     )
-    warnings, num_sites_dropped = _missing_data_warnings(data, complete), 0
+    warnings, num_sites_dropped = _missing_data_warnings(data, complete, share), 0
     if fault := _fault(types):
         if drop == "nothing":
             raise DataError(fault)
@@ -106,7 +108,7 @@ def gene_tree_of(data: Alignment, root: str | None = None, drop: Drop = "nothing
         tree,
         rows=tuple(types.rows),
         length=length,
-        share_used=(complete.sites_used - num_sites_dropped) / length if length else 1.0,
+        share_used=1 - (1 - share) * (1 + num_sites_dropped / length) if length else share,
         notes=(f"{note} {rooting}",),
         warnings=tuple(warnings),
     )
@@ -136,16 +138,15 @@ def _site_labels(data: Alignment, columns: Integers) -> list[str]:
     return list(numbered([f"{position:.12g}" for position in data.site_positions[columns]]))
 
 
-def _missing_data_warnings(data: Alignment, complete: ObservedSequences) -> list[str]:
+def _missing_data_warnings(data: Alignment, complete: ObservedSequences, share: float) -> list[str]:
     total = data.length or data.num_columns
     if complete.sites_used == total:
         return []
     num_variable = np.count_nonzero((data.column_counts > 0).sum(axis=1) > 1)
-    covered = "is still for the whole locus" if data.length else "is for the others"
     return [
         f"The gene tree leaves out the sites with missing data: {total - complete.sites_used:,} of "
         f"{total:,}, and {num_variable - len(complete.columns):,} of the {num_variable:,} that "
-        f"vary. θ {covered}."
+        f"vary. θ is still for the whole locus, of which {share:.1%} is taken to be complete."
     ]
 
 

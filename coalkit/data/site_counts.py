@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from coalkit.data.alignment import Alignment
+from coalkit.data.complete_share import complete_share
 from coalkit.data.observed import observe
 
 
@@ -32,11 +33,10 @@ class SiteCounts:
         """Return the counts of an alignment's complete sites, or counts as they are."""
         if not isinstance(data, Alignment):
             return data
-        complete = observe(data).complete
         return cls(
             sample_size=data.sample_size,
-            segregating_sites=complete.segregating_sites,
+            segregating_sites=observe(data).complete.segregating_sites,
             length=data.length,
-            share_used=complete.sites_used / data.length if data.length else 1.0,
+            share_used=complete_share(data.column_counts, data.sample_size, data.length),
             source=data.source,
         )

@@ -8,17 +8,22 @@ import numpy as np
 
 from coalkit.errors import SpecError
 from coalkit.interfaces.prior import Prior
-from coalkit.parameters.fields import setting
+from coalkit.parameters.fields import Domain, setting
 from coalkit.registry import Registry, hookimpl
 from coalkit.typing import Floats
 
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
 
+def _limit(meaning: str, default: Any = attrs.NOTHING) -> Any:
+    """Declare an end of a prior's range, which unlike a `setting` may be infinite."""
+    return attrs.field(default=default, metadata={Domain: Domain(help=meaning)})
+
+
 @attrs.frozen(kw_only=True)
 class _Interval(Prior):
-    lower: float
-    upper: float
+    lower: float = _limit("The least value.")
+    upper: float = _limit("The greatest value.")
 
     def __attrs_post_init__(self) -> None:
         if not self.lower < self.upper:
@@ -71,8 +76,8 @@ class Normal(_Interval):
 
     mean: float = setting(help="The mean before any cut.")
     sd: float = setting(above=0, help="The standard deviation before any cut.")
-    lower: float = -math.inf
-    upper: float = math.inf
+    lower: float = _limit("Where to cut off the lower tail.", -math.inf)
+    upper: float = _limit("Where to cut off the upper tail.", math.inf)
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
@@ -121,8 +126,8 @@ class LogNormal(_Positive):
 class Gamma(_Positive):
     """A gamma law, whose coefficient of variation is 1 / √shape."""
 
-    shape: float = setting(above=0)
-    mean: float = setting(above=0)
+    shape: float = setting(above=0, help="1 gives an exponential law, and more a narrower one.")
+    mean: float = setting(above=0, help="The mean, which is shape × scale.")
 
     def log_density(self, value: float) -> float:
         scaled = value * self.shape / self.mean
@@ -136,7 +141,7 @@ class Gamma(_Positive):
 class Exponential(_Positive):
     """An exponential law."""
 
-    mean: float = setting(above=0)
+    mean: float = setting(above=0, help="The mean, which is 1 / rate.")
 
     def log_density(self, value: float) -> float:
         return -value / self.mean - math.log(self.mean)
@@ -149,8 +154,8 @@ class Exponential(_Positive):
 class Beta(Prior):
     """A beta law on (0, 1), with mean alpha / (alpha + beta)."""
 
-    alpha: float = setting(above=0)
-    beta: float = setting(above=0)
+    alpha: float = setting(above=0, help="The larger it is, the nearer the law lies to 1.")
+    beta: float = setting(above=0, help="The larger it is, the nearer the law lies to 0.")
 
     @property
     def support(self) -> tuple[float, float]:

@@ -57,8 +57,14 @@ class Units(Component):
     A rate gives N from θ. A rate and population_size together give θ = 2Nμ instead.
     """
 
-    mutation_rate_per_site_per_year: float | None = parameter(above=0, default=None)
-    mutation_rate_per_site_per_generation: float | None = parameter(above=0, default=None)
+    mutation_rate_per_site_per_year: float | None = parameter(
+        above=0,
+        default=None,
+        help="Along one lineage: half of a rate of divergence. 1% per million years is 1e-8.",
+    )
+    mutation_rate_per_site_per_generation: float | None = parameter(
+        above=0, default=None, help="As measured in pedigrees. Give only one of the four rates."
+    )
     generation_years: float | None = parameter(
         above=0, default=None, help="Needed for N from a yearly rate, or years from the other."
     )

@@ -6,7 +6,7 @@ from typing import Self
 
 import attrs
 
-from coalkit.results.diagnostics import Estimate
+from coalkit.results.diagnostics import Estimate, r_hat_text
 
 UNDEFINED = "–"
 
@@ -65,7 +65,7 @@ class EstimateText:
             mcse=rounded(estimate.mcse, 2),
             ess=_count(estimate.ess),
             ess_tail=_count(estimate.ess_tail),
-            r_hat=UNDEFINED if r_hat is None or math.isnan(r_hat) else f"{r_hat:.3f}",
+            r_hat=UNDEFINED if r_hat is None or math.isnan(r_hat) else r_hat_text(r_hat),
         )
 
 

@@ -39,8 +39,13 @@ class Estimate:
             if ess is not None and not ess >= target_ess
         ]
         if self.r_hat is not None and not self.r_hat < MAX_R_HAT:
-            faults.insert(0, f"R-hat {self.r_hat:.3f} is not below {MAX_R_HAT}")
+            faults.insert(0, f"R-hat {r_hat_text(self.r_hat)} is not below {MAX_R_HAT}")
         return ", ".join(faults) or None
+
+
+def r_hat_text(r_hat: float) -> str:
+    """Return R-hat to three places, never rounded up to a limit that it is below."""
+    return f"{min(r_hat, MAX_R_HAT - 0.001) if r_hat < MAX_R_HAT else r_hat:.3f}"
 
 
 def estimate_all(draws: Mapping[str, Floats | Integers]) -> dict[str, Estimate]:

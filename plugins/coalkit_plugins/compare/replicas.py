@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from coalkit import Alignment, Genealogies, Genealogy, Samples, observe
+from coalkit import Alignment, Genealogies, Genealogy, Samples, complete_share, observe
 
 _ENOUGH_COMPLETE = 0.5
 
@@ -27,9 +27,7 @@ class Replicas:
 
     @classmethod
     def like(cls, data: Alignment) -> Self:
-        # If only variable sites are listed, each of a replicate's is as likely to be incomplete.
-        is_complete = data.column_counts.sum(axis=1) == data.sample_size
-        share = float(is_complete.mean()) if data.num_columns else 1.0
+        share = complete_share(data.column_counts, data.sample_size, data.length)
         if share == 1 or (share >= _ENOUGH_COMPLETE and data.missing == "complete"):
             return cls(data=data, share=share, is_missing=None)
         is_missing = data.codes >= data.alphabet.missing_code

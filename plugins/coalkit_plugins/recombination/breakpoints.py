@@ -9,7 +9,7 @@ import functools
 import attrs
 import numpy as np
 
-from coalkit import Floats, Genealogies, Prior, SpecError, setting
+from coalkit import Floats, Genealogies, Prior, SpecError, parameter, setting
 
 # Cells shrink towards the ends of a law's range, where its density may have no bound.
 _NEAR_END = np.geomspace(1e-14, 1e-2, 1500)
@@ -33,7 +33,9 @@ class Breakpoints:
         takes_grid=False,
         help="The ends of the stretches, in any unit. By default the stretches are equally long.",
     )
-    law: Prior | None = attrs.field(default=None)
+    law: Prior | None = parameter(
+        default=None, help="A density on (0, 1), such as beta, in place of rates."
+    )
 
     def __attrs_post_init__(self) -> None:
         if (self.rates is None) == (self.law is None):

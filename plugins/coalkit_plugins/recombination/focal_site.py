@@ -65,8 +65,16 @@ class _Focal(Statistic):
         takes_grid=False,
         help="The focal mutation is the nearest to this position that has a frequency in range.",
     )
-    min_frequency: float = setting(lower=0, upper=1, default=0.1, takes_grid=False)
-    max_frequency: float = setting(lower=0, upper=1, default=0.5, takes_grid=False)
+    min_frequency: float = setting(
+        lower=0,
+        upper=1,
+        default=0.1,
+        takes_grid=False,
+        help="The least frequency of the focal mutation.",
+    )
+    max_frequency: float = setting(
+        lower=0, upper=1, default=0.5, takes_grid=False, help="Its greatest frequency."
+    )
 
     def __attrs_post_init__(self) -> None:
         if self.min_frequency > self.max_frequency:

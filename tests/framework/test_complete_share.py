@@ -1,0 +1,40 @@
+"""Missing bases in a file of variable sites hide the same share of θ from every engine."""
+
+import attrs
+import numpy as np
+import pytest
+
+import coalkit
+
+# Each of the five columns varies, and two have a missing base.
+ROWS = {"a": "CAAAN", "b": "ACAAA", "c": "AACNC", "d": "AAACA", "e": "AAAAA"}
+
+
+def listed(rows=ROWS, length=1_000):
+    return attrs.evolve(coalkit.Alignment.from_sequences(rows), length=length)
+
+
+@pytest.mark.parametrize(
+    ("extra", "length", "share"),
+    [("", 1_000, 0.6), ("", None, 0.6), ("", 5, 0.6), ("N", 1_000, 0.6 * 0.999), ("N", 6, 0.5)],
+)
+def test_gene_trees_and_counts_have_one_share(extra, length, share):
+    data = listed({name: row + extra for name, row in ROWS.items()}, length)
+    assert coalkit.gene_tree_of(data).share_used == pytest.approx(share)
+    assert coalkit.SiteCounts.of(data).share_used == pytest.approx(share)
+
+
+def test_a_list_of_variable_sites_has_the_share_of_the_whole_alignment():
+    """A base in 50 is lost at random. 0.06 is five standard errors, for 2,000 listed sites."""
+    rng = np.random.default_rng(1)
+    codes = np.zeros((20, 50_000), np.uint8)
+    codes[:8, :2_000] = 1
+    codes[rng.random(codes.shape) < 0.02] = coalkit.DNA.missing_code
+    counts = coalkit.count_states(codes, 4)
+    for rows in (counts, counts[:2_000]):
+        assert coalkit.complete_share(rows, 20, 50_000) == pytest.approx(0.98**20, abs=0.06)
+
+
+def test_a_gene_tree_needs_a_complete_site_among_those_listed():
+    with pytest.raises(coalkit.DataError, match="every site has missing data"):
+        coalkit.gene_tree_of(listed({"a": "CN", "b": "NC", "c": "AA"}))
