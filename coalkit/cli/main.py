@@ -1,5 +1,7 @@
 """The commands and their options. Each imports what it needs when it runs, so help is instant."""
 
+import atexit
+import gc
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,7 +9,7 @@ from typing import Any
 
 import click
 
-from coalkit.cli.collector import collecting_rarely
+from coalkit.collector import collecting_rarely
 from coalkit.errors import CoalkitError
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
@@ -20,6 +22,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from coalkit.cli.terminal import complain, showing_log
 
+        # The process is ours, and has closed its files, so its exit need not search for garbage.
+        atexit.register(gc.freeze)
         try:
             with collecting_rarely(), showing_log():
                 return super().invoke(ctx)

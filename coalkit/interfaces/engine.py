@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import attrs
 
+from coalkit.collector import collecting_rarely
 from coalkit.interfaces.component import Component
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ class InferenceEngine(Component):
 
         return fit_within(self, model, data, execution)
 
+    @collecting_rarely()
     def run(
         self,
         model: "Model",

@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 import pluggy
 
+from coalkit.collector import collecting_rarely
 from coalkit.interfaces.component import Component
 from coalkit.registry.catalogue import Registry
 
@@ -34,6 +35,7 @@ def register(plugin: object, registry: Registry) -> None:
     manager.hook.coalkit_register(registry=registry)
 
 
+@collecting_rarely()
 def discover(entry_points: Iterable[importlib.metadata.EntryPoint]) -> Registry:
     """Return the registry of these plugins. One that fails is noted, and the rest still load."""
     registry = Registry()
