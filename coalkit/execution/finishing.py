@@ -1,5 +1,7 @@
 """What follows a fit: the figures and tables of the model's parts, and then its checks."""
 
+import attrs
+
 from coalkit.execution.context import Execution
 from coalkit.execution.stopping import stoppable
 from coalkit.model import Model
@@ -14,7 +16,16 @@ def finished(fit: Result, model: Model, execution: Execution) -> Result:
     for part in (model.demography, model.mutation, model.genealogy):
         fit = part.described(fit, execution.rng(_FIRST_STREAM))
     with stoppable(execution, has_something=lambda: True):
-        for number, check in enumerate(model.checks or (), start=_FIRST_STREAM + 1):
+        for index, check in enumerate(model.checks or ()):
+            before = fit
             if not execution.checkpoints.is_stopping:
-                fit = check.examine(fit, execution.part(number))
+                fit = check.examine(fit, execution.part(_FIRST_STREAM + 1 + index))
+            if _found(fit) == _found(before):
+                fit = attrs.evolve(fit, unused=(*fit.unused, f"checks.{index}"))
     return fit
+
+
+def _found(fit: Result) -> list[int]:
+    """Count what a check can add, but for notes, in which it says why it does not apply."""
+    added = (fit.findings, fit.warnings, fit.statistics, fit.tables, fit.figures, fit.parts)
+    return [len(each) for each in added]

@@ -31,7 +31,7 @@ def _estimated(result: Result) -> Iterator[str]:
     if clauses:
         count = result.statistics.get("sample_size")
         source = f"From {count:,.0f} gene copies" if count else "From these data"
-        yield f"{source}, {_joined(clauses)}."
+        yield f"{source}, {joined(clauses)}."
 
 
 def _dominated(result: Result) -> Iterator[str]:
@@ -45,10 +45,11 @@ def _dominated(result: Result) -> Iterator[str]:
                 shares[name] = ((levels[0.05] <= column) & (column <= levels[0.95])).mean()
     if names := [name for name, share in shares.items() if share >= _DOMINANT_SHARE]:
         subject = "that estimate rests" if len(names) == 1 else "those estimates rest"
-        yield f"The data say little about {_joined(names)}: {subject} mostly on the prior."
+        yield f"The data say little about {joined(names)}: {subject} mostly on the prior."
     elif shares and not unlisted_names(result):
         yield "No estimate is dominated by its prior."
 
 
-def _joined(items: Sequence[str]) -> str:
+def joined(items: Sequence[str]) -> str:
+    """Return "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -4,12 +4,12 @@ import functools
 
 import jinja2
 
-from coalkit.report import canvas, genealogy_plot, numbers, plots, record
+from coalkit.report import canvas, genealogy_plot, methods, numbers, plots, record
 from coalkit.report.labels import headlines, label_in, label_of, listed_names
 from coalkit.report.opening import opening
 from coalkit.results import clades
 from coalkit.results.result import Result
-from coalkit.results.summary import spec_content, versions
+from coalkit.results.summary import versions
 from coalkit.results.summary_genealogy import SummaryGenealogy
 from coalkit.results.text import printable
 from coalkit.spec.document import to_yaml
@@ -17,7 +17,7 @@ from coalkit.spec.document import to_yaml
 
 def render_report(result: Result, genealogy: SummaryGenealogy | None = None) -> str:
     """Return the report as one page that needs no other file and no network."""
-    spec = record.without_folders(spec_content(result))
+    spec = record.shown_spec(result)
     with canvas.report_style():
         return (
             _templates()
@@ -27,6 +27,7 @@ def render_report(result: Result, genealogy: SummaryGenealogy | None = None) -> 
                 spec=spec,
                 genealogy=genealogy,
                 headlines=headlines(result),
+                methods=methods.paragraph(result),
                 tags=record.tags(result),
                 citations=record.citations(result),
                 versions=versions(),
@@ -52,6 +53,7 @@ def _templates() -> jinja2.Environment:
     environment.filters |= {
         "cell": numbers.cell,
         "estimate_text": numbers.EstimateText.of,
+        "has_chains": record.has_chains,
         "label": label_of,
         "label_in": label_in,
         "listed_names": listed_names,

@@ -10,7 +10,7 @@ import numpy as np
 
 from coalkit.report import canvas, draw_plots, genealogy_plot
 from coalkit.report.labels import unlisted_names
-from coalkit.report.record import prior_text
+from coalkit.report.record import has_chains, prior_text
 from coalkit.results.result import Figure, Result
 from coalkit.results.summary_genealogy import SummaryGenealogy
 from coalkit.results.time_scale import TimeScale
@@ -41,7 +41,7 @@ def priors(result: Result) -> Iterator[Plot]:
 def are_independent(result: Result) -> bool:
     """Return whether the draws come from no chain, so that their order means nothing."""
     is_one_row = all(len(draws) == 1 for draws in result.draws.values())
-    return is_one_row and all(each.r_hat is None for each in result.estimates.values())
+    return is_one_row and not has_chains(result)
 
 
 def traces(result: Result) -> list[Plot]:

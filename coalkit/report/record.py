@@ -1,16 +1,20 @@
 """How to repeat a run, and what to cite for it."""
 
+import itertools
 from pathlib import PurePath
 from typing import Any
 
 from coalkit.interfaces.component import Citation
 from coalkit.interfaces.prior import Prior
 from coalkit.model import MODEL_PARTS
-from coalkit.parameters.paths import components
+from coalkit.parameters.paths import components, value_at
+from coalkit.registry import installed
 from coalkit.results.result import Result
+from coalkit.results.summary import spec_content
 from coalkit.spec.spec import Spec
 from coalkit.spec.unbuilding import unbuild
 
+_MOST_PARTS = 50
 _DIAGNOSTICS = Citation(
     "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C (2021). Rank-normalization, "
     "folding, and localization: an improved R-hat for assessing convergence of MCMC. "
@@ -36,23 +40,61 @@ def without_folders(content: Any) -> Any:
 
 def tags(result: Result) -> list[str]:
     """Return the keys of the spec that say what kind of run this was."""
-    return [*Spec.of(result.provenance).used_parts, "engine"] if result.provenance else []
+    if not result.provenance:
+        return []
+    unused = unused_keys(result)
+    return [key for key in (*MODEL_PARTS, "engine") if key not in unused]
+
+
+def unused_keys(result: Result) -> set[str]:
+    """Return the keys of the spec that did not bear on the result, or on any of its parts."""
+    assert result.provenance
+    idle = set(MODEL_PARTS).difference(Spec.of(result.provenance).used_parts)
+    fits = fits_within(result)
+    return idle | (set.intersection(*(set(x.unused) for x in fits)) if fits else {*result.unused})
+
+
+def fits_within(result: Result) -> list[Result]:
+    """Return the first fits of a result that only gathers those of populations or grid points."""
+    if result.estimates or result.methods or result.verdict:
+        return []
+    parts = (each for each in result.parts.values() if each.provenance)
+    return [x for each in itertools.islice(parts, _MOST_PARTS) for x in fits_within(each) or [each]]
+
+
+def shown_spec(result: Result) -> dict[str, Any] | None:
+    """Return the spec that repeats the run, less any default mutation model that it did not use."""
+    spec: dict[str, Any] | None = without_folders(spec_content(result))
+    is_idle = spec and "mutation" not in tags(result)
+    if spec and is_idle and spec["mutation"]["type"] == installed().default_name("mutation"):
+        del spec["mutation"]
+    return spec
 
 
 def citations(result: Result) -> dict[str, list[str]]:
     """Return each publication behind the result, with the reasons to cite it."""
-    found = list(result.citations)
-    if result.provenance:
-        spec = Spec.of(result.provenance)
-        unused = [getattr(spec, part) for part in MODEL_PARTS if part not in spec.used_parts]
-        idle = {id(each) for each in components(tuple(unused))}
-        found += [c for each in components(spec) if id(each) not in idle for c in each.citations]
-    found += [_DIAGNOSTICS] * any(each.r_hat is not None for each in result.estimates.values())
+    parts = itertools.islice(result.parts.values(), _MOST_PARTS)
+    fits = fits_within(result) or [result, *parts]
+    found = [citation for each in fits for citation in _own_citations(each)]
     found += [_NODE_AGES] * (result.genealogies is not None)
     reasons: dict[str, list[str]] = {}
     for citation in dict.fromkeys(found):
         reasons.setdefault(citation.reference, []).append(citation.reason)
     return reasons
+
+
+def _own_citations(result: Result) -> list[Citation]:
+    found: list[Citation] = []
+    if result.provenance:
+        spec = Spec.of(result.provenance)
+        idle = {id(x) for key in unused_keys(result) for x in components(value_at(spec, key))}
+        found += [c for each in components(spec) if id(each) not in idle for c in each.citations]
+    return [*found, *result.citations, *[_DIAGNOSTICS] * has_chains(result)]
+
+
+def has_chains(result: Result) -> bool:
+    """Return whether the result rests on Markov chains, which alone can be said to converge."""
+    return any(each.r_hat is not None for each in result.estimates.values())
 
 
 def prior_text(prior: Prior) -> str:

@@ -31,9 +31,8 @@ def _write_files(result: Result, folder: Path) -> None:
         write_table(table, folder / f"table-{stem}.tsv")
     for export in result.exports:
         export(folder)
-    if result.methods:
-        references = sorted({citation.reference for citation in result.citations})
-        _write_text(folder / "methods.txt", "\n\n".join([result.methods, *references]) + "\n")
+    if methods := result.methods_text():
+        _write_text(folder / "methods.txt", methods)
     summary_genealogy = _write_genealogies(result, folder)
     _write_text(folder / "report.html", render_report(result, summary_genealogy))
     parts = _write_parts(result, folder)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import attrs
 
+from coalkit.collector import collecting_rarely
 from coalkit.data.genealogy import Genealogies
 from coalkit.interfaces.component import Citation
 from coalkit.results.diagnostics import Estimate
@@ -25,6 +26,7 @@ class _Displayed:
     __slots__ = ()
     _macro: ClassVar[str]
 
+    @collecting_rarely()
     def _repr_html_(self) -> str:
         from coalkit.report.page import render_in_notebook
 
@@ -128,9 +130,13 @@ class Result(_Displayed):
     findings: tuple[str, ...] = attrs.field(default=(), repr=False)
     #: What was done with the data, in sentences.
     notes: tuple[str, ...] = attrs.field(default=(), repr=False)
-    #: A paragraph for a paper's methods, and its sources beyond those of the spec's components.
+    #: What the engine did, in sentences for `methods_text`. If empty, its settings are listed.
     methods: str = attrs.field(default="", repr=False)
+    #: Sources beyond those of the spec's components.
     citations: tuple[Citation, ...] = attrs.field(default=(), repr=False)
+    #: Keys of the spec that turned out not to bear on the result, as in `engine.adjustment`. They
+    #: are neither named nor cited.
+    unused: tuple[str, ...] = attrs.field(default=(), repr=False)
     #: Iterations of a chain from one kept draw to the next.
     thinning: int = 1
     provenance: Provenance | None = attrs.field(default=None, repr=False)
@@ -139,6 +145,12 @@ class Result(_Displayed):
     def likelihood(self) -> list[dict[str, Any]]:
         """The rows of the table `likelihood`: `theta`, `log_likelihood`, `se` and any others."""
         return self.tables["likelihood"].records if "likelihood" in self.tables else []
+
+    def methods_text(self) -> str:
+        """Return a paragraph for a paper's methods, and then its references."""
+        from coalkit.report.methods import methods_text
+
+        return methods_text(self)
 
     def to_pandas(self, what: Literal["estimates", "draws"] = "estimates") -> Any:
         """Return a DataFrame with a row for each estimate, or for each draw."""
@@ -158,6 +170,7 @@ class Result(_Displayed):
 
         return tree_sequences(self)
 
+    @collecting_rarely()
     def write(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write the report and the other files to a folder, whole or not at all."""
         from coalkit.results.files import write_result

@@ -46,3 +46,12 @@ def test_a_narrow_interval_keeps_enough_figures_to_tell_its_ends_apart():
 def test_a_strangers_parameter_gets_words_and_units():
     assert label_of("crash_time_years") == ("Crash time", "years")
     assert label_of("growth_rate_per_year") == ("Growth rate", "per year")
+
+
+@pytest.mark.parametrize(
+    ("r_hat", "text"), [(1.0096, "1.009"), (1.00999, "1.009"), (1.01, "1.010"), (1.0026, "1.003")]
+)
+def test_r_hat_is_shown_on_its_own_side_of_the_limit(r_hat, text):
+    estimate = Estimate(mean=1, sd=1, mcse=0, quantiles={}, r_hat=r_hat)
+    assert EstimateText.of(estimate).r_hat == text
+    assert (estimate.shortfall(0) is None) == (float(text) < 1.01)

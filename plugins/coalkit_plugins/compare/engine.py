@@ -103,7 +103,9 @@ class Compare(InferenceEngine):
             findings=(*own.findings, *_findings([each[0] for each in factors])),
             converged=own.converged and not unconverged,
             warnings=(*own.warnings, *(f"The fit of {x} has not converged." for x in unconverged)),
-            citations=(*own.citations, *self.engine.citations),
+            methods=own.methods
+            and f"{own.methods} The alternatives {', '.join(self.alternatives)} were fitted alike.",
+            unused=tuple(x for x in own.unused if not x.startswith("engine.")),
         )
 
     def _models(self, model: Model, data: Any) -> dict[str, Model]:

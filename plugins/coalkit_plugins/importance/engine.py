@@ -103,8 +103,8 @@ class Importance(InferenceEngine):
         if others := [each.name for each in studies[0].runner.unknowns]:
             meaning += f", averaged over the prior of {', '.join(others)}"
         methods = (
-            f"Under Kingman's coalescent, {meaning} was estimated by importance sampling of "
-            f"histories (Tavaré 2004, section 6), with {self.replicates:,} in each run. The "
+            f"{meaning[:1].upper()}{meaning[1:]} was estimated by importance sampling of "
+            f"histories, with {self.replicates:,} in each run. The "
             "weights were judged by their effective number and by the shape of their tail."
         )
         return attrs.evolve(coalkit.likelihood_result(fits, meaning), methods=methods)

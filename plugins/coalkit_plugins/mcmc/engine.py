@@ -165,6 +165,8 @@ class MCMC(InferenceEngine):
             genealogies=genealogies,
             converged=not failures,
             verdict=verdict,
+            methods=self._methods(sampled, not failures),
+            unused=("mutation",) * (not {"theta", "theta_per_site"} & sampled.draws.keys()),
             warnings=(*problem.warnings, *failures, *conflicts, *doubts),
             notes=problem.notes,
             thinning=sampled.traces[0].thinning,
@@ -174,22 +176,34 @@ class MCMC(InferenceEngine):
         return problem.completed(result, ages, quantities.time(dated_draws, "tmrca"))
 
     def _verdict(self, sampled: Sampled, has_converged: bool, is_stopped: bool) -> str:
-        trace = sampled.traces[0]
-        spacing = f", {trace.thinning} iterations apart," if trace.thinning > 1 else ""
-        run = (
-            f"{self.chains} chains kept {trace.num_draws:,} draws each{spacing} after "
-            f"{sampled.num_warm_up:,} iterations of warm-up."
-        )
+        run = self._run(sampled)
         if is_stopped:
             return run
         if not has_converged:
             return f"{run} They reached their limit first: raise engine.max_draws and run again."
+        return f"{run} Every quantity has {self._rule(sampled)}."
+
+    def _methods(self, sampled: Sampled, has_converged: bool) -> str:
+        given = ", given only the number of segregating sites" * (self.given != "haplotypes")
+        rule = f" Every quantity reached {self._rule(sampled)}." * has_converged
+        return (
+            f"Genealogies and parameters were sampled by Markov chain Monte Carlo{given}. From "
+            f"separate starts, {self._run(sampled)}{rule}"
+        )
+
+    def _run(self, sampled: Sampled) -> str:
+        trace = sampled.traces[0]
+        spacing = f", {trace.thinning} iterations apart," if trace.thinning > 1 else ""
+        return (
+            f"{self.chains} chains kept {trace.num_draws:,} draws each{spacing} after "
+            f"{sampled.num_warm_up:,} iterations of warm-up."
+        )
+
+    def _rule(self, sampled: Sampled) -> str:
         is_capped = sampled.ages and self.target_ess > MAX_AGE_ESS
         ages = f" ({MAX_AGE_ESS:,} for the sites' ages)" if is_capped else ""
-        return (
-            f"{run} Every quantity has an R-hat below 1.01 and an effective sample size of at "
-            f"least {self.target_ess:,}{ages}."
-        )
+        least = f"at least {self.target_ess:,}{ages}"
+        return f"an R-hat below 1.01 and an effective sample size of {least}"
 
 
 def _prior_conflicts(model: Model, estimates: Mapping[str, Estimate]) -> Iterator[str]:

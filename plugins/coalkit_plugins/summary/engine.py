@@ -102,7 +102,12 @@ class Summary(InferenceEngine):
                 for label, study in listed.items()
                 if isinstance(data, Collection) or label != _POOLED
             },
-            methods=methods.paragraph([*_rules(data, studies)], sources, nulls),
+            methods=" ".join([*_rules(data, studies), *nulls]),
+            unused=(
+                *("demography", "genealogy") * (not nulls),
+                *("engine.statistics",) * bool(self.statistics),
+            ),
+            # Of the statistics that were asked for, only those that had a value.
             citations=tuple(sources),
         )
 
@@ -134,12 +139,9 @@ def _affordable(data: Any) -> int:
 
 
 def _rules(data: Any, studies: dict[str, Study]) -> Iterator[str]:
+    yield "Summary statistics were computed from the data."
     if isinstance(data, Collection):
-        yield f"The file held {len(data.members):,} samples, one for each {data.unit}."
         return
-    size = f"{data.sample_size:,} gene copies"
-    size += f" of {data.length:,} sites" if getattr(data, "length", None) else ""
-    yield f"The sample had {size}."
     yield from studies[_POOLED].notes[:1]
     if data.populations:
         yield f"Each of its {len(data.populations):,} populations was also summarised alone."

@@ -1,7 +1,5 @@
 """The sentences that say how the statistics were got, for a paper's methods."""
 
-import importlib.metadata
-import re
 from collections.abc import Mapping, Sequence
 
 from coalkit import Citation, Model, Null, Statistic
@@ -31,25 +29,6 @@ def citations(studies: Sequence[Study], statistics: Mapping[str, Statistic]) -> 
     used = {name for x in studies for name, each in x.measured.items() if each.value is not None}
     found = (each for name, x in statistics.items() if name in used for each in x.citations)
     return list(dict.fromkeys(found))
-
-
-def paragraph(rules: Sequence[str], sources: Sequence[Citation], tests: Sequence[str]) -> str:
-    version = importlib.metadata.version("coalkit")
-    reasons: dict[str, list[str]] = {}
-    for each in sources:
-        reasons.setdefault(each.reference, []).append(each.reason)
-    cited = "; ".join(f"{_joined(own)} ({_short(x)})" for x, own in reasons.items())
-    sentences = [f"Summary statistics were computed with coalkit {version}.", *rules]
-    return " ".join([*sentences, *([f"We used {cited}."] if cited else []), *tests])
-
-
-def _short(reference: str) -> str:
-    """Return "Fu and Li 1993" for a reference that starts "Fu Y-X, Li W-H (1993)"."""
-    found = re.match(r"(.+?) \((\d{4})\)", reference)
-    if not found:
-        return reference
-    names = [author.rpartition(" ")[0] or author for author in found[1].split(", ")]
-    return f"{' and '.join(names) if len(names) < 3 else f'{names[0]} et al.'} {found[2]}"
 
 
 def _joined(items: Sequence[str]) -> str:

@@ -38,6 +38,12 @@ from coalkit_plugins.theory.uncertain_theta import (
     can_average,
 )
 
+_FAVARO = Citation(
+    "Favaro S, Feng S, Jenkins PA (2019). Bayesian nonparametric analysis of Kingman's "
+    "coalescent. Annales de l'Institut Henri Poincaré, Probabilités et Statistiques 55, "
+    "1087–1115.",
+    "the laws of non-mutant lineages",
+)
 _MAX_POINTS = 10_000
 _PROBE_TIMES = np.geomspace(1e-9, 1e3, 121)
 _FROM_DATA: dict[str, Callable[[Samples], Any]] = {
@@ -55,15 +61,8 @@ class Theory(InferenceEngine):
     Data, if given, supply the arguments sample_size, segregating_sites, num_alleles and counts.
     """
 
-    citations = (
-        Citation(TAVARE_2004, "the exact results"),
-        Citation(
-            "Favaro S, Feng S, Jenkins PA (2019). Bayesian nonparametric analysis of Kingman's "
-            "coalescent. Annales de l'Institut Henri Poincaré, Probabilités et Statistiques 55, "
-            "1087–1115.",
-            "the laws of non-mutant lineages",
-        ),
-    )
+    citations = (Citation(TAVARE_2004, "the exact results"),)
+    uses_mutation_model = False
     handles_grids = True
     assumes_one_genealogy = True
 
@@ -170,11 +169,15 @@ class Theory(InferenceEngine):
         estimates = {name: each for result in results for name, each in result.estimates.items()}
         if isinstance(self.theta, Prior):
             estimates |= self._theta_estimate(self.theta)
+        quantities = [Quantity(name) for name in self.quantities]
+        has_size = any("demography" in each.parameters for each in quantities)
         return Result(
             estimates=estimates,
             tables={name: each for result in results for name, each in result.tables.items()},
             figures={name: each for result in results for name, each in result.figures.items()},
             verdict="These values are exact: nothing was simulated.",
+            citations=(_FAVARO,) * any(each.is_from_favaro for each in quantities),
+            unused=("demography",) * (not has_size),
         )
 
     def _theta_estimate(self, prior: Prior) -> dict[str, Estimate]:

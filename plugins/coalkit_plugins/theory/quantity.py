@@ -45,6 +45,12 @@ class Quantity:
         summary = summary.removeprefix("Return ").replace("`", "")
         return summary[:1].upper() + summary[1:]
 
+    @property
+    def is_from_favaro(self) -> bool:
+        """Whether it or its module cites Favaro, Feng and Jenkins."""
+        function = getattr(theory, self.name)
+        return "(Favaro" in f"{function.__doc__}{inspect.getmodule(function).__doc__}"
+
     def __call__(self, arguments: Mapping[str, Any], demography: Demography | None = None) -> Any:
         """Return the answer from those of the arguments that this quantity takes."""
         offered, wanted = {**arguments, "demography": demography}, self.parameters
