@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import attrs
 import numpy as np
 
-from coalkit import TAVARE_2004, Citation, Execution, Floats, setting
+from coalkit import TAVARE_2004, Citation, Execution, Floats, Integers, setting
 from coalkit_plugins.abc import likelihood
 from coalkit_plugins.abc.experiment import Experiment
 from coalkit_plugins.abc.nearest import cut
@@ -124,20 +124,34 @@ def _start(
     """Start from the nearest of many draws from the priors. Any within the tolerance are exact."""
     rng, space = execution.rng(_STREAM, index), problem.experiment.space
     steps = max(budget // (count * _NUM_SLICES), 1)
-    best, keys, tally = None, np.empty((2, 0)), Tally()
+    best, keys, tally = None, np.empty((3, 0)), Tally()
     for _, size in cut(0, count * steps * _STARTING_SLICES, problem.experiment.batch_size):
         new = walk.propose(problem, space.sample(rng, size), None, rng)
         walkers = Walkers(new.rows, space.log_prior(new.rows.parameters), new.hidden)
-        # Gumbel noise makes the order by likelihood a weighted draw without replacement.
-        ranks = -(new.log_ratios + rng.gumbel(size=size))
+        log_weights = np.broadcast_to(new.log_ratios, size)
+        priorities = log_weights + rng.standard_exponential(size)
         distances = np.maximum(new.rows.distances, problem.tolerance or 0)
-        keys = np.hstack([keys, [ranks, np.where(walkers.log_priors > -np.inf, distances, np.inf)]])
-        order = np.lexsort(keys)[:count]
+        distances[walkers.log_priors == -np.inf] = np.inf
+        keys = np.hstack([keys, [distances, priorities, log_weights]])
+        order = np.lexsort([-keys[1], keys[0]])[:count]
         best = (best.then(walkers) if best else walkers).take(order)
         keys, tally = keys[:, order], tally + new.tally
     assert best
     best = best._replace(rows=best.rows._replace(families=index * count + np.arange(count)))
-    return _Chain(best, spread_of(space.free(best.rows.parameters)), tally, steps)
+    spread = spread_of(space.free(best.rows.parameters))
+    return _Chain(best.take(_by_weight(keys[1], keys[2], rng)), spread, tally, steps)
+
+
+def _by_weight(priorities: Floats, log_weights: Floats, rng: np.random.Generator) -> Integers:
+    """Resample the draws of highest priority, so that they stand for all the weighted draws.
+
+    Each stands for its own weight or the least priority, whichever is more (Duffield, Lund and
+    Thorup 2007, Journal of the ACM 54, 32). Draws of equal weight are each taken once.
+    """
+    log_weights = np.nan_to_num(np.maximum(log_weights, priorities.min()))
+    totals = np.exp(log_weights - log_weights.max()).cumsum()
+    marks = (np.arange(len(totals)) + rng.random()) * totals[-1] / len(totals)
+    return np.asarray(np.searchsorted(totals[:-1], marks, side="right"))
 
 
 def _advance(
