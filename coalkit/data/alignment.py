@@ -49,9 +49,15 @@ class Alphabet:
 
     def encode(self, text: str) -> Codes:
         """Return the code of each character, in either case. Gaps are missing."""
-        # A character beyond ASCII must not become "?", which would pass for a missing state.
-        raw = (text if text.isascii() else re.sub(r"[^\0-\x7f]", "\0", text)).encode()
-        return np.frombuffer(raw.translate(self._table), np.uint8)
+        return np.frombuffer(self.encode_bytes(text), np.uint8)
+
+    def encode_bytes(self, text: str, skipped: bytes = b"") -> bytearray:
+        """Return what `encode` does, but with no code for the characters that are `skipped`."""
+        if not text.isascii():
+            # Such a character must not become "?", which would pass for a missing state.
+            text = re.sub(r"[^\0-\x7f]", lambda found: " " if found[0].isspace() else "\0", text)
+        # A bytearray is translated in two thirds of the time that bytes take.
+        return bytearray(text, "ascii").translate(self._table, skipped)
 
     @functools.cached_property
     def _table(self) -> bytes:

@@ -19,6 +19,7 @@ from coalkit.interfaces.reader import Reader
 if TYPE_CHECKING:
     from coalkit.formats.source import DataSource
 
+_PROFILE = re.compile(r"^[ \t]*\[profile\]", re.IGNORECASE | re.MULTILINE)
 _SETTING = re.compile(r"""(\w+)\s*=\s*(extern\s+)?("[^"]*"|'[^']*'|\{|[^\s{]*)""", re.IGNORECASE)
 _BASE_OF_DIGIT = str.maketrans("0123", "ACGT")
 # fastsimcoal writes unlinked loci end to end, and says so only in this comment.
@@ -55,7 +56,7 @@ class Arlequin(Reader):
     label = "an Arlequin project"
 
     def recognizes(self, head: str) -> bool:
-        return re.search(r"^[ \t]*\[profile\]", head, re.IGNORECASE | re.MULTILINE) is not None
+        return "[" in head and _PROFILE.search(head) is not None
 
     def read(self, file: DataFile, source: "DataSource") -> Any:
         profile, haplotypes, samples = _parse(file)

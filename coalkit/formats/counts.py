@@ -74,6 +74,8 @@ def expand(file: DataFile, types: Sample, counts: Counts, outgroup: Collection[s
 
 def numbered(labels: Sequence[str]) -> tuple[str, ...]:
     """Return unique names: a label that several rows share gets the endings _1, _2 and so on."""
+    if len(set(labels)) == len(labels):
+        return tuple(labels)
     uses, last = Counter(labels), Counter[str]()
     names = []
     for label in labels:

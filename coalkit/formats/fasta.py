@@ -1,18 +1,20 @@
 """FASTA."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 import attrs
 
 from coalkit.data.alignment import Alignment
 from coalkit.formats.file import DataFile
-from coalkit.formats.sequences import Record, align, as_whole_locus, dates_in, without_spaces
+from coalkit.formats.sequences import Rows, align_rows, as_whole_locus, dates_in
 from coalkit.interfaces.reader import Reader
 
 if TYPE_CHECKING:
     from coalkit.formats.source import DataSource
+
+_COMMENT = re.compile(r"^[^\S\n]*[;#].*", re.MULTILINE)
 
 
 @attrs.frozen(kw_only=True)
@@ -28,31 +30,48 @@ class Fasta(Reader):
         return re.match(r"([;#].*\n\s*)*>", head) is not None
 
     def read(self, file: DataFile, source: "DataSource") -> Alignment:
-        titled = read_records(file)
-        records = [record._replace(name=first_word(record.name)) for record in titled]
-        if len({record.name for record in records}) < len(records):
-            records = titled
-        alignment = as_whole_locus(align(file, records, source.alphabet))
-        return attrs.evolve(alignment, sampling_dates=dates_in([each.name for each in titled]))
+        titled = read_rows(file)
+        names = list(map(first_word, titled.names))
+        rows = titled._replace(names=names) if len(set(names)) == len(names) else titled
+        return as_whole_locus(align_rows(file, rows, source.alphabet, dates_in(titled.names)))
 
 
 def first_word(title: str) -> str:
-    return title.split(maxsplit=1)[0] if title else ""
+    return title.split(None, 1)[0] if title else ""
 
 
-def read_records(file: DataFile, wanted: Collection[str] | None = None) -> list[Record]:
+def read_rows(file: DataFile, wanted: Collection[str] | None = None) -> Rows:
     """Return each sequence under its whole title. After the first, those not wanted are empty."""
-    entries: list[tuple[str, list[str], int]] = []
+    titles: list[str] = []
+    texts: list[str] = []
+    parts: list[str] = []
     is_wanted = True
-    for number, line in file.joined_lines(">;#"):
-        text = line.strip()
-        if text.startswith(">"):
-            entries.append((text[1:].strip(), [], number))
-            is_wanted = wanted is None or len(entries) == 1 or first_word(entries[-1][0]) in wanted
-        elif text.startswith((";", "#")):
-            continue
-        elif not entries:
-            raise file.error("FASTA starts with a line such as >name. Add or restore it.", number)
-        elif is_wanted:
-            entries[-1][1].append(text)
-    return [Record(title, without_spaces("".join(parts)), line) for title, parts, line in entries]
+    for text, title in _pieces(file):
+        if is_wanted:
+            parts.append(_COMMENT.sub("", text) if ";" in text or "#" in text else text)
+        if title is not None:
+            texts.append("".join(parts))
+            titles.append(title)
+            parts = []
+            is_wanted = wanted is None or len(titles) == 1 or first_word(title) in wanted
+    preamble, *texts = *texts, "".join(parts)
+    if preamble.strip():
+        line = preamble.count("\n", 0, -len(preamble.lstrip())) + 1
+        raise file.error("FASTA starts with a line such as >name. Add or restore it.", line)
+    return Rows(titles, texts, lambda: _title_lines(file), is_spaced=True)
+
+
+def _pieces(file: DataFile) -> Iterator[tuple[str, str | None]]:
+    """Yield runs of lines, each with any title that follows it. Lines take no step of their own."""
+    for block in file.blocks():
+        start = end = 0
+        while (mark := block.find(">", end)) >= 0:
+            end = block.find("\n", mark)
+            if block[mark - 1] == "\n" or block[block.rfind("\n", 0, mark) + 1 : mark].isspace():
+                yield block[start:mark], block[mark + 1 : end].strip()
+                start = end
+        yield block[start:], None
+
+
+def _title_lines(file: DataFile) -> list[int]:
+    return [number for number, line in file.lines() if line.lstrip().startswith(">")]

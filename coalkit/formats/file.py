@@ -4,10 +4,12 @@ import contextlib
 import gzip
 import io
 import os
+import stat
+import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any, AnyStr
+from typing import IO, AnyStr, cast
 
 import attrs
 
@@ -18,7 +20,7 @@ MAX_LINES = 100_000_000
 MAX_GENE_COPIES = 2_000_000
 #: Gene copies times columns, each of which takes a byte of memory.
 MAX_CELLS = 2_000_000_000
-_HEAD_CHARACTERS = 65_536
+_HEAD_BYTES, _BINARY_HEAD_BYTES = 65_536, 256
 # A chunk stays in the processor's cache through the passes over it.
 _CHUNK_SIZE = 1 << 16
 # The best that gzip can do is 1,030 to 1, on one repeated byte.
@@ -26,7 +28,6 @@ _MAX_GZIP_RATIO = 600
 _CHARACTERS_ALWAYS_ALLOWED = 20_000_000
 # Joining files leaves these at the starts and ends of lines.
 _BYTE_ORDER_MARK, _END_OF_FILE = "\ufeff", "\x1a"
-_STRAY_MARKS = _BYTE_ORDER_MARK + _END_OF_FILE
 
 
 @attrs.frozen
@@ -49,8 +50,11 @@ class DataFile:
 
     def head(self) -> str:
         """Return the start of the file, without leading white space."""
-        with self._open_text() as text:
-            head = text.read(_HEAD_CHARACTERS).lstrip()
+        with self.open() as stream:
+            start = stream.read(_HEAD_BYTES)
+        if (zero := start.find(0)) >= 0:  # Bytes that are not text are slow to spell out.
+            start = start[: zero + _BINARY_HEAD_BYTES]
+        head = _without_stray_marks(_as_text(io.BytesIO(start)).read()).lstrip()
         if not head:
             raise self.error("the file is empty. Check that it was saved or copied in full.")
         return head
@@ -58,31 +62,41 @@ class DataFile:
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield the number and the text of each line that is not blank, without its end."""
         number = 0
-        for block in self._blocks():
-            for line in block.split("\n"):
-                number += 1
-                if text := self._kept(line, number):
-                    yield number, text
+        for block in self.blocks():
+            start = 0
+            # On long lines, find is twenty times as fast as split.
+            while (end := block.find("\n", start)) >= 0:
+                line, start, number = block[start:end], end + 1, number + 1
+                if line and not line.isspace():
+                    yield number, line
+            if number > MAX_LINES:
+                raise self._too_large()
 
-    def joined_lines(self, marks: str) -> Iterator[tuple[int, str]]:
-        """Yield what `lines` does, but with runs of lines that hold none of `marks` as one.
+    def blocks(self) -> Iterator[str]:
+        """Yield the text in blocks of whole lines, each of which ends in a line feed."""
+        unfinished: list[str] = []
+        with self.open() as stream, _as_text(stream) as text:
+            for chunk in self._chunks(text):
+                lines, end, rest = chunk.rpartition("\n")
+                if end:
+                    yield _without_stray_marks("".join([*unfinished, lines, end]))
+                    unfinished = []
+                unfinished.append(rest)
+        if any(unfinished):
+            yield _without_stray_marks("".join([*unfinished, "\n"]))
 
-        A run has the number of its first line. Wrapped sequences then take no step for each line.
-        """
-        number = 1
-        for block in self._blocks():
-            for piece in _cut_at_marked_lines(block, marks + _STRAY_MARKS):
-                joined = piece.replace("\n", "")
-                num_blank = piece.count("\n", 0, len(piece) - len(piece.lstrip()))
-                if text := self._kept(joined, number + num_blank):
-                    yield number + num_blank, text
-                number += len(piece) - len(joined) + 1
-
-    def copy_to(self, target: IO[bytes]) -> None:
-        """Write the unzipped bytes to an empty file, and rewind it."""
+    @contextlib.contextmanager
+    def unzipped(self) -> Iterator[IO[bytes]]:
+        """Open the unzipped bytes as a real file, for a library that reads no other kind."""
         with self.open() as stream:
-            target.writelines(self._chunks(stream))
-        target.seek(0)
+            if not isinstance(stream, gzip.GzipFile):
+                os.lseek(stream.fileno(), 0, os.SEEK_SET)
+                yield stream
+                return
+            with tempfile.TemporaryFile() as copy:
+                copy.writelines(self._chunks(stream))
+                copy.seek(0)
+                yield copy
 
     def check_size(self, num_rows: int, num_columns: int) -> None:
         """Refuse a sample that is too large, before memory is taken for it."""
@@ -96,50 +110,24 @@ class DataFile:
     def open(self) -> Iterator[IO[bytes]]:
         """Open the unzipped bytes."""
         try:
-            opener: Any = gzip.open if self._is_gzipped() else open
-            with opener(self.path, "rb") as stream:
-                yield stream
+            if not stat.S_ISREG(self.path.stat().st_mode):
+                raise self.error("this is a folder or a pipe. Give the path of a file.")
+            with self.path.open("rb") as stream:
+                is_gzipped = stream.peek(2).startswith(b"\x1f\x8b")
+                yield cast("IO[bytes]", gzip.GzipFile(fileobj=stream)) if is_gzipped else stream
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise self.error("the gzipped file is cut short or damaged. Copy it again.") from None
         except OSError as error:
             raise self.error(f"cannot read this file ({error.strerror}). Check the path.") from None
 
-    @contextlib.contextmanager
-    def _open_text(self) -> Iterator[IO[str]]:
-        with self.open() as stream:
-            yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors="backslashreplace")
-
-    def _is_gzipped(self) -> bool:
-        if self.path.exists() and not self.path.is_file():
-            raise self.error("this is a folder or a pipe. Give the path of a file.")
-        with self.path.open("rb") as stream:
-            return stream.read(2) == b"\x1f\x8b"
-
-    def _kept(self, line: str, number: int) -> str:
-        if number > MAX_LINES:
-            raise self._too_large()
-        text = line.rstrip(_END_OF_FILE).lstrip(_BYTE_ORDER_MARK)
-        return "" if text.isspace() else text
-
-    def _blocks(self) -> Iterator[str]:
-        """Yield the text in blocks of whole lines, each without its last line's end."""
-        unfinished: list[str] = []
-        with self._open_text() as text:
-            for chunk in self._chunks(text):
-                lines, end, rest = chunk.rpartition("\n")
-                if end:
-                    yield "".join([*unfinished, lines])
-                    unfinished = []
-                unfinished.append(rest)
-        yield "".join(unfinished)
-
     def _chunks(self, stream: IO[AnyStr]) -> Iterator[AnyStr]:
         size = 0
         while chunk := stream.read(_CHUNK_SIZE):
             size += len(chunk)
-            by_ratio = _MAX_GZIP_RATIO * os.lseek(stream.fileno(), 0, os.SEEK_CUR)
-            if size > min(MAX_CHARACTERS, max(by_ratio, _CHARACTERS_ALWAYS_ALLOWED)):
-                raise self._too_large()
+            if size > _CHARACTERS_ALWAYS_ALLOWED:
+                by_ratio = _MAX_GZIP_RATIO * os.lseek(stream.fileno(), 0, os.SEEK_CUR)
+                if size > min(MAX_CHARACTERS, by_ratio):
+                    raise self._too_large()
             yield chunk
 
     def _too_large(self) -> DataError:
@@ -149,19 +137,11 @@ class DataFile:
         )
 
 
-def _cut_at_marked_lines(block: str, marks: str) -> Iterator[str]:
-    """Yield each line that holds a mark, and each run of lines between, without its last end."""
-    spans = set()
-    for mark in marks:
-        end = 0
-        while (place := block.find(mark, end)) >= 0:
-            end = block.find("\n", place) % (len(block) + 1)  # The last line has no end.
-            spans.add((block.rfind("\n", 0, place) + 1, end))
-    done = 0
-    for start, end in sorted(spans):
-        if start > done:
-            yield block[done : start - 1]
-        yield block[start:end]
-        done = end + 1
-    if done <= len(block):
-        yield block[done:]
+def _as_text(stream: IO[bytes]) -> IO[str]:
+    return io.TextIOWrapper(stream, encoding="utf-8", errors="backslashreplace")
+
+
+def _without_stray_marks(block: str) -> str:
+    if _BYTE_ORDER_MARK not in block and _END_OF_FILE not in block:
+        return block
+    return "\n".join(x.rstrip(_END_OF_FILE).lstrip(_BYTE_ORDER_MARK) for x in block.split("\n"))

@@ -38,7 +38,7 @@ class Ms(Reader):
     label = "ms output"
 
     def recognizes(self, head: str) -> bool:
-        return _START.search(head) is not None
+        return ":" in head and _START.search(head) is not None
 
     def read(self, file: DataFile, source: "DataSource") -> Collection:
         command, replicates = _split(file)

@@ -116,7 +116,8 @@ def _records(
 
 
 def _symbols(words: Sequence[str], meanings: dict[int, str]) -> str:
-    text = "".join(words).translate(meanings)
+    text = "".join(words)
+    text = text.translate(meanings) if meanings else text
     if "{" in text or "(" in text:
         return re.sub(r"[{(]([^)}]{1,40})[)}]", _ambiguity, text)
     return text

@@ -74,7 +74,7 @@ def meanings_of(layout: dict[str, str]) -> dict[int, str]:
     meanings = {ord(layout[key]): x for key, x in usual.items() if len(layout.get(key, "")) == 1}
     for symbol, states in re.findall(r"(\S)\s*=\s*([{(].*?[)}]|\S)", layout.get("equate", "")):
         meanings[ord(symbol)] = "".join(states.split())
-    return meanings
+    return {code: meaning for code, meaning in meanings.items() if meaning != chr(code)}
 
 
 def without_comments(file: DataFile, quoted: list[str]) -> str:
@@ -84,7 +84,9 @@ def without_comments(file: DataFile, quoted: list[str]) -> str:
     for number, line in file.lines():
         kept.append("\n" * (number - previous))
         previous, start, line = number, 0, line.replace("\x01", "")
-        while mark := _MARK.search(line, start):
+        # A search for one character is many times as fast as the pattern's.
+        is_marked = "[" in line or "]" in line or "'" in line or '"' in line
+        while is_marked and (mark := _MARK.search(line, start)):
             kept.append("" if depth else line[start : mark.start()])
             start = mark.end()
             starts_word = not line[: mark.start()][-1:].isalnum()

@@ -1,7 +1,7 @@
 """PHYLIP. Its header does not tell how names end or rows wrap, so each way is tried."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
@@ -24,12 +24,16 @@ if TYPE_CHECKING:
 _HEADER = re.compile(r"\s*([1-9]\d{0,11})[ \t]+([1-9]\d{0,11})(?:[ \t]+([isIS]))?\s*")
 # These follow a first line like a header in a table of alleles and their counts.
 _PAIRS_OF_NUMBERS = re.compile(r"(\s*\d+[ \t]+\d{1,3}\b)+\s*")
-_Lines = Sequence[tuple[int, str]]
-_Split = Callable[[str], Sequence[str]]
+#: A line's number, its text up to the second word, and the rest, which is most often a sequence.
+_Line = tuple[int, str, str]
+_Lines = Sequence[_Line]
+_Split = Callable[[str, str], Sequence[str]]
+_Layout = Callable[[_Lines, _Split, int, int], Iterator[Record]]
+#: The ways to part a name from its sequence: at a space, at column 10, or at a wide space.
 _SPLITS: tuple[_Split, ...] = (
-    lambda text: text.split(maxsplit=1),
-    lambda text: (text[:10], text[10:]),
-    lambda text: re.split(r"\t|  ", text.strip(), maxsplit=1),
+    lambda start, rest: (start, rest),
+    lambda start, rest: ((start + rest)[:10], (start + rest)[10:]),
+    lambda start, rest: re.split(r"\t|  ", (start + rest).strip(), maxsplit=1),
 )
 
 
@@ -44,23 +48,28 @@ class Phylip(Reader):
         return bool(_HEADER.fullmatch(first)) and not _PAIRS_OF_NUMBERS.fullmatch(rest)
 
     def read(self, file: DataFile, source: "DataSource") -> Alignment:
-        (_, header), *lines = file.lines()
+        numbered = file.lines()
+        _, header = next(numbered)
         found = _HEADER.fullmatch(header)
         assert found
         size, width, flag = int(found[1]), int(found[2]), (found[3] or "").lower()
-        if again := [
-            line for line, text in lines if _HEADER.match(text) and text.split() == header.split()
-        ]:
-            raise file.error("a second alignment starts here. Save each in its own file.", again[0])
+        lines = []
+        for number, text in numbered:
+            first, *others = text.split(None, 1)
+            if first == found[1] and text.split() == header.split():
+                problem = "a second alignment starts here. Save each in its own file."
+                raise file.error(problem, number)
+            lines.append(
+                (number, text[: -len(others[0])], others[0]) if others else (number, text, "")
+            )
         layouts = {"i": [_interleaved], "s": [_sequential], "": [_interleaved, _sequential]}[flag]
         layouts = layouts[:1] if len(lines) == size else layouts  # They then read alike.
-        readings = [layout(lines, split, size, width) for layout in layouts for split in _SPLITS]
-        readings = [each for index, each in enumerate(readings) if each not in readings[:index]]
-        scores = (
-            [_score(x, size, width, source.alphabet) for x in readings] if readings[1:] else [0]
-        )
-        best = [each for each, score in zip(readings, scores, strict=True) if score == max(scores)]
-        check_shape(file, best[0], size, width)
+        best = [x for layout in layouts if (x := _fitting(layout, lines, size, width))]
+        if len(best) != 1:
+            best = best or [list(x(lines, y, size, width)) for x in layouts for y in _SPLITS]
+            scores = [_score(each, size, width, source.alphabet) for each in best]
+            best = [x for x, score in zip(best, scores, strict=True) if score == max(scores)]
+            check_shape(file, best[0], size, width)
         alignment = align(file, best[0], source.alphabet)
         if len(best) > 1 and len({tuple(record.sequence for record in x) for x in best}) > 1:
             raise file.error(
@@ -69,33 +78,40 @@ class Phylip(Reader):
         return as_whole_locus(alignment)
 
 
-def _start(line: tuple[int, str], split: _Split) -> Record:
-    name, *rest = split(line[1])
-    return Record(name.strip(), without_spaces("".join(rest)), line[0])
-
-
-def _interleaved(lines: _Lines, split: _Split, size: int, width: int) -> list[Record]:
-    records = []
-    for row, first in enumerate(_start(line, split) for line in lines[:size]):
-        later = [text for _, text in lines[size + row :: size]]
-        # Some programs repeat the name in every block.
-        rest = "".join(text.strip().removeprefix(f"{first.name} ") for text in later)
-        records.append(first._replace(sequence=first.sequence + without_spaces(rest)))
-    return records
-
-
-def _sequential(lines: _Lines, split: _Split, size: int, width: int) -> list[Record]:
-    starts: list[tuple[Record, list[str]]] = []
-    filled = width
-    for line in lines:
-        if filled >= width:
-            first = _start(line, split)
-            starts.append((first, [first.sequence]))
-            filled = 0
+def _fitting(layout: _Layout, lines: _Lines, size: int, width: int) -> list[Record]:
+    """Return the first reading that fits the header, if any. A wrong one is given up early."""
+    for split in _SPLITS:
+        records = []
+        for record in layout(lines, split, size, width):
+            if len(record.sequence) != width:
+                break
+            records.append(record)
         else:
-            starts[-1][1].append(without_spaces(line[1]))
-        filled += len(starts[-1][1][-1])
-    return [first._replace(sequence="".join(parts)) for first, parts in starts]
+            if len(records) == size:
+                return records
+    return []
+
+
+def _interleaved(lines: _Lines, split: _Split, size: int, width: int) -> Iterator[Record]:
+    for row, (number, start, rest) in enumerate(lines[:size]):
+        name, *parts = split(start, rest)
+        name = name.strip()
+        for _, later_start, later_rest in lines[size + row :: size]:
+            # Some programs repeat the name in every block.
+            parts.append((later_start + later_rest).strip().removeprefix(f"{name} "))
+        yield Record(name, without_spaces("".join(parts)), number)
+
+
+def _sequential(lines: _Lines, split: _Split, size: int, width: int) -> Iterator[Record]:
+    unread = iter(lines)
+    for number, start, rest in unread:
+        name, *first = split(start, rest)
+        parts = [without_spaces("".join(first))]
+        filled = len(parts[0])
+        while filled < width and (line := next(unread, None)):
+            parts.append(without_spaces(line[1] + line[2]))
+            filled += len(parts[-1])
+        yield Record(name.strip(), "".join(parts), number)
 
 
 def _score(records: Sequence[Record], size: int, width: int, alphabet: str | None) -> int:

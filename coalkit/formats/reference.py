@@ -6,23 +6,29 @@ import attrs
 import numpy as np
 
 from coalkit.data.alignment import DNA, Alignment, Codes
-from coalkit.formats.fasta import first_word, read_records
+from coalkit.formats.fasta import first_word, read_rows
 from coalkit.formats.file import DataFile
-from coalkit.formats.sequences import align
+from coalkit.formats.sequences import Rows, align_rows
 from coalkit.typing import Integers
 
 
 def read_references(file: DataFile, contigs: Collection[str]) -> dict[str, Codes]:
     """Return the sequence of each contig. One sequence alone may have any name."""
-    records = read_records(file, contigs)
-    by_name = {first_word(each.name): each for each in records}
-    if len(records) == len(contigs) == 1:
-        by_name = dict.fromkeys(contigs, records[0])
+    rows = read_rows(file, contigs)
+    by_name = {first_word(title): row for row, title in enumerate(rows.names)}
+    if len(rows.names) == len(contigs) == 1:
+        by_name = dict.fromkeys(contigs, 0)
     for contig in contigs:
         if contig not in by_name:
             wanted = f"one named {contig!r}" if contig else "only the locus"
-            raise file.error(f"the reference has {len(records):,} sequences, and needs {wanted}.")
-    return {contig: align(file, [by_name[contig]], "dna").codes[0] for contig in contigs}
+            count = len(rows.names)
+            raise file.error(f"the reference has {count:,} sequences, and needs {wanted}.")
+    return {contig: _bases(file, rows, by_name[contig]) for contig in contigs}
+
+
+def _bases(file: DataFile, rows: Rows, row: int) -> Codes:
+    alone = Rows([rows.names[row]], [rows.texts[row]], lambda: [rows.lines()[row]], rows.is_spaced)
+    return align_rows(file, alone, "dna").codes.ravel()
 
 
 def with_reference(data: Alignment, file: DataFile) -> Alignment:

@@ -2,21 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 
-from coalkit.data.alignment import BINARY, DNA, MATCH, PROTEIN, UNKNOWN, Alignment, Alphabet
-from coalkit.errors import SpecError
+from coalkit.data.alignment import BINARY, DNA, MATCH, PROTEIN, UNKNOWN, Alignment, Alphabet, Codes
+from coalkit.errors import DataError, SpecError
 from coalkit.formats.file import DataFile
 
 ALPHABETS = {"dna": DNA, "binary": BINARY, "protein": PROTEIN}
 # A list of variable sites may keep a few that vary only in sequences since removed.
 _CONSTANT_PER_VARYING = 0.1
-_ASCII_SPACES = [each for each in map(chr, range(128)) if each.isspace()]
+_ASCII_SPACES = "".join(each for each in map(chr, range(128)) if each.isspace())
 _LONG_TEXT = 1_000
+_BINARY_ROW = re.compile(r"[-?N\s]*[01][-01?N\s]*")
+_HINT_OF_DATE = re.compile(r"=|19\d\d|20\d\d")
 _DATE = re.compile(
     r"(?<!\d)(?:19|20)\d\d([-/])[01]\d\1[0-3]\d(?!\d)"  # 2014-05-12
     r"|(?<=[|_@/])(?:19|20)\d\d\.\d+$"  # 2014.36, at the end
@@ -33,6 +35,20 @@ class Record(NamedTuple):
     line: int
 
 
+class Rows(NamedTuple):
+    """What a list of records holds, in the form that takes the least work to read."""
+
+    names: Sequence[str]
+    texts: Sequence[str]
+    #: Returns the line on which each row starts. Only a message needs them.
+    lines: Callable[[], Sequence[int]]
+    #: Whether a text may still hold white space.
+    is_spaced: bool = False
+
+    def records(self) -> list[Record]:
+        return list(map(Record, self.names, map(without_spaces, self.texts), self.lines()))
+
+
 def alphabet_named(name: str) -> Alphabet:
     """Return dna, binary or protein, or else the alphabet whose states are these characters."""
     if name.lower() in ALPHABETS:
@@ -45,30 +61,52 @@ def alphabet_named(name: str) -> Alphabet:
 
 def without_spaces(text: str) -> str:
     # A search for one character is many times as fast as a test of each for white space.
-    if text.isascii() and len(text) > _LONG_TEXT and not any(x in text for x in _ASCII_SPACES):
+    if len(text) > _LONG_TEXT and text.isascii() and not any(map(text.__contains__, _ASCII_SPACES)):
         return text
     return "".join(text.split())
 
 
 def align(file: DataFile, records: Sequence[Record], alphabet_name: str | None) -> Alignment:
     """Return the records as an alignment of unknown `length`, or refuse the first faulty one."""
-    if not records:
+    names, texts, lines = zip(*records, strict=True) if records else ((), (), ())
+    return align_rows(file, Rows(names, texts, lambda: lines), alphabet_name, dates_in(names))
+
+
+def align_rows(
+    file: DataFile, rows: Rows, alphabet_name: str | None, dates: tuple[str, ...] = ()
+) -> Alignment:
+    """Return what `align` does, with these sampling dates."""
+    if not rows.names:
         raise file.error("the file holds no sequence. Check that it was saved in full.")
-    check_names(file, [(record.name, record.line) for record in records])
-    width = _common_length(file, records)
-    file.check_size(len(records), width)
-    is_binary = re.fullmatch(r"[-?N]*[01][-01?N]*", records[0].sequence)
+    if not are_distinct(rows.names):
+        check_names(file, list(zip(rows.names, rows.lines(), strict=True)))
+    is_binary = _BINARY_ROW.fullmatch(rows.texts[0])
     alphabet = alphabet_named(alphabet_name or ("binary" if is_binary else "dna"))
-    codes = np.empty((len(records), width), np.uint8)
-    for row, record in enumerate(records):
-        codes[row] = alphabet.encode(record.sequence)
-    for row in np.flatnonzero(codes.max(axis=1) >= MATCH).tolist():
-        _check_symbols(file, records[row], alphabet, is_first=row == 0)
-        np.copyto(codes[row], codes[0], where=codes[row] == MATCH)
-    names = tuple(record.name for record in records)
+    codes = _encoded(file, rows, alphabet)
+    if codes.max() >= MATCH:
+        if codes[0].max() >= MATCH or codes.max() == UNKNOWN:
+            for row, record in enumerate(rows.records()):
+                _check_symbols(file, record, alphabet, is_first=row == 0)
+        for each in codes[1:]:
+            np.copyto(each, codes[0], where=each == MATCH)
     return Alignment(
-        names=names, codes=codes, length=None, alphabet=alphabet, sampling_dates=dates_in(names)
+        names=tuple(rows.names), codes=codes, length=None, alphabet=alphabet, sampling_dates=dates
     )
+
+
+def _encoded(file: DataFile, rows: Rows, alphabet: Alphabet) -> Codes:
+    encode, skipped = alphabet.encode_bytes, _ASCII_SPACES.encode() if rows.is_spaced else b""
+    size, width = len(rows.texts), len(encode(rows.texts[0], skipped))
+    if not 0 < size * width <= sum(map(len, rows.texts)):
+        raise _unequal_lengths(file, rows.records())
+    file.check_size(size, width)
+    codes = np.empty(size * width, np.uint8)
+    cells, start = codes.data, 0
+    for text in rows.texts:
+        if len(row := encode(text, skipped)) != width:
+            raise _unequal_lengths(file, rows.records())
+        cells[start : (start := start + width)] = row
+    return codes.reshape(size, width)
 
 
 def as_whole_locus(alignment: Alignment) -> Alignment:
@@ -97,8 +135,15 @@ def as_whole_locus(alignment: Alignment) -> Alignment:
 
 def dates_in(titles: Sequence[str]) -> tuple[str, ...]:
     """Return the sampling date in each title, if most of them hold one."""
+    if not _HINT_OF_DATE.search("\n".join(titles)):
+        return ()
     dates = tuple(found[0] if (found := _DATE.search(title)) else "" for title in titles)
     return dates if dates.count("") < len(dates) / 2 else ()
+
+
+def are_distinct(names: Sequence[str]) -> bool:
+    """Return whether no name is empty or used twice."""
+    return len({"", *names}) > len(names)
 
 
 def check_names(file: DataFile, names_and_lines: Sequence[tuple[str, int]]) -> None:
@@ -133,22 +178,18 @@ def check_shape(file: DataFile, records: Sequence[Record], num_rows: int, width:
         )
 
 
-def _common_length(file: DataFile, records: Sequence[Record]) -> int:
-    lengths = Counter(len(record.sequence) for record in records)
-    width = lengths.most_common(1)[0][0]
-    for record in records:
-        if not record.sequence:
-            problem = f"{record.name!r} has no sequence. Remove it, or restore a file cut short."
-            raise file.error(problem, record.line)
-    for record in records:
-        if len(record.sequence) != width:
-            raise file.error(
-                f"{record.name!r} has {len(record.sequence)} sites, against {width} in "
-                f"{lengths[width]} of the {len(records)} sequences. Align them first (with MAFFT "
-                "or MUSCLE, say), or restore the file if it was cut short.",
-                record.line,
-            )
-    return width
+def _unequal_lengths(file: DataFile, records: Sequence[Record]) -> DataError:
+    if empty := next((record for record in records if not record.sequence), None):
+        problem = f"{empty.name!r} has no sequence. Remove it, or restore a file cut short."
+        return file.error(problem, empty.line)
+    ((width, count),) = Counter(len(record.sequence) for record in records).most_common(1)
+    odd = next(record for record in records if len(record.sequence) != width)
+    return file.error(
+        f"{odd.name!r} has {len(odd.sequence)} sites, against {width} in "
+        f"{count} of the {len(records)} sequences. Align them first (with MAFFT "
+        "or MUSCLE, say), or restore the file if it was cut short.",
+        odd.line,
+    )
 
 
 def _check_symbols(file: DataFile, record: Record, alphabet: Alphabet, is_first: bool) -> None:

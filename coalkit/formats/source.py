@@ -174,7 +174,8 @@ class DataSource(Component):
                 if getattr(self, key):
                     raise DataError(f"the file holds alleles, not sites. Remove data.{key}.")
             return data
-        data = attrs.evolve(data, length=self.length or data.length)
+        if self.length:
+            data = attrs.evolve(data, length=self.length)
         if data.num_unlisted_sites:
             data = data.noting(
                 f"Of the {data.length:,} sites surveyed, the {data.num_unlisted_sites:,} that are "

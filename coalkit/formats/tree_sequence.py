@@ -1,16 +1,18 @@
 """tskit's tree sequences."""
 
-import tempfile
+import itertools
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from coalkit.data.alignment import BINARY, DNA, MATCH, Alignment, Alphabet
+from coalkit.data.alignment import BINARY, DNA, MATCH, Alignment, Alphabet, Codes
 from coalkit.data.gene_copies import group_rows
 from coalkit.formats.counts import numbered
 from coalkit.formats.file import DataFile
+from coalkit.formats.tree_sequence_states import sample_states
 from coalkit.interfaces.reader import Reader
+from coalkit.typing import Floats, Integers
 
 if TYPE_CHECKING:
     from coalkit.formats.source import DataSource
@@ -30,29 +32,22 @@ class TreeSequence(Reader):
         file.check_size(trees.num_samples, trees.num_sites)
         if not trees.num_samples:
             raise file.error("the tree sequence has no sample nodes. Mark some as samples.")
-        variants = [(x.alleles, x.genotypes.astype(np.int16)) for x in trees.variants(copy=False)]
-        alphabet = _alphabet(file, [alleles for alleles, _ in variants])
-        codes = np.empty((trees.num_sites, trees.num_samples), np.uint8)
-        ancestral = np.empty(trees.num_sites, np.uint8)
-        for site, (alleles, genotypes) in enumerate(variants):
-            table = _codes(alleles, alphabet)
-            codes[site], ancestral[site] = table[genotypes], table[0]
+        alphabet, ancestral, derived = _alleles(file, trees.tables)
         nodes, span = trees.samples(), trees.sequence_length
-        owners = zip(nodes, trees.nodes_individual[nodes], strict=True)
+        owners = zip(nodes.tolist(), trees.nodes_individual[nodes].tolist(), strict=True)
         labels = [f"n{node}" if owner < 0 else f"tsk_{owner}" for node, owner in owners]
-        places = group_rows(_population_names(trees))
         is_in_sites = span.is_integer() and span >= max(trees.num_sites, 2)
         positions = trees.sites_position
         return Alignment(
             names=numbered(labels),
             labels=tuple(labels),
-            populations=places if len(places) > 1 else {},
-            codes=np.ascontiguousarray(codes.T),
+            populations=_populations(trees, trees.nodes_population[nodes]),
+            codes=sample_states(trees, ancestral, derived, alphabet.missing_code),
             length=int(span) if is_in_sites else None,
             alphabet=alphabet,
             positions=positions.astype(np.int64) + 1 if trees.discrete_genome else positions,
             ancestral=ancestral,
-            sampling_dates=tuple(f"{time:g}" for time in trees.nodes_time[nodes]),
+            sampling_dates=_dates(trees.nodes_time[nodes]),
             is_counted=True,
         )
 
@@ -60,37 +55,56 @@ class TreeSequence(Reader):
 def _load(file: DataFile) -> Any:
     import tskit
 
-    with tempfile.TemporaryFile() as unzipped:  # tskit reads only from a real file.
-        file.copy_to(unzipped)
+    with file.unzipped() as unzipped:
         try:
             return tskit.load(unzipped)
         except (tskit.TskitException, tskit.FileFormatError, EOFError, OSError) as error:
             raise file.error(f"tskit cannot read this ({error}). Copy it again.") from None
 
 
-def _alphabet(file: DataFile, alleles: list[tuple[str | None, ...]]) -> Alphabet:
-    seen = {allele for each in alleles for allele in each} - {None}
+def _alleles(file: DataFile, tables: Any) -> tuple[Alphabet, Codes, Codes]:
+    """Return the alphabet, and the codes of the sites' ancestral states and of the mutations'."""
+    sites, mutations = tables.sites, tables.mutations
+    text = sites.ancestral_state.tobytes() + mutations.derived_state.tobytes()
+    ancestral, derived = sites.ancestral_state_offset, mutations.derived_state_offset
+    ends = np.concatenate([ancestral, ancestral[-1] + derived[1:]]).astype(np.int64)
+    are_letters = (ends == np.arange(len(ends))).all()
     for alphabet in (DNA, BINARY):
-        if seen <= set(alphabet.states):
-            return alphabet
-    # Other alleles, such as SLiM's, are numbered afresh at each site.
-    most = max(2, *(sum(allele is not None for allele in each) for each in alleles))
+        if are_letters and not text.translate(None, "".join(alphabet.states).encode()):
+            codes = alphabet.encode(text.decode())
+            break
+    else:
+        alleles = [text[start:end] for start, end in itertools.pairwise(ends.tolist())]
+        alphabet, codes = _numbered(file, alleles, [*range(len(sites)), *mutations.site.tolist()])
+    return alphabet, codes[: len(sites)], codes[len(sites) :]
+
+
+def _numbered(file: DataFile, alleles: list[bytes], sites: list[int]) -> tuple[Alphabet, Codes]:
+    """Number alleles such as SLiM's afresh at each site, unless they are those numbers already."""
+    by_site: dict[int, dict[bytes, int]] = {}
+    for allele, site in zip(alleles, sites, strict=True):
+        numbers = by_site.setdefault(site, {})
+        numbers.setdefault(allele, len(numbers))
+    most = max(2, *map(len, by_site.values()))
     if most >= MATCH:
         raise file.error(f"a site has {most:,} alleles, over the limit of {MATCH - 1}. Remove it.")
-    return Alphabet(tuple(map(str, range(most))))
+    own = {b"%d" % number: number for number in range(most)}
+    by_site = {site: own if x.keys() <= own.keys() else x for site, x in by_site.items()}
+    codes = [by_site[site][allele] for allele, site in zip(alleles, sites, strict=True)]
+    return Alphabet(tuple(map(str, range(most)))), np.array(codes, np.uint8)
 
 
-def _codes(alleles: tuple[str | None, ...], alphabet: Alphabet) -> Any:
-    """Return the code of each allele, and last that of a missing one, which tskit numbers −1."""
-    present = [allele for allele in alleles if allele is not None]
-    is_spelt = set(present) <= set(alphabet.states)
-    codes = map(alphabet.states.index, present) if is_spelt else range(len(present))
-    return np.array([*codes, alphabet.missing_code], np.uint8)
-
-
-def _population_names(trees: Any) -> list[str]:
+def _populations(trees: Any, numbers: Integers) -> dict[str, Integers]:
+    if (numbers == numbers[0]).all():
+        return {}
     names = {
         each.id: each.metadata.get("name") if isinstance(each.metadata, dict) else None
         for each in trees.populations()
     }
-    return [str(names.get(x) or x) for x in trees.nodes_population[trees.samples()].tolist()]
+    places = group_rows([str(names.get(x) or x) for x in numbers.tolist()])
+    return places if len(places) > 1 else {}
+
+
+def _dates(times: Floats) -> tuple[str, ...]:
+    listed = times.tolist()
+    return tuple(map({time: f"{time:g}" for time in set(listed)}.__getitem__, listed))

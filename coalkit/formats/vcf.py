@@ -127,8 +127,8 @@ def _codes(found: Scan, variant: Variant) -> tuple[Codes | None, str]:
         return None, "failed a filter"
     if variant.calls is None:
         return None, "are indels or other changes of more than one base"
-    codes = variant.table[found.parser.widened(variant.calls)]
-    if codes.max() < MISSING:
+    codes = variant.table.take(found.parser.widened(variant.calls))
+    if MISSING not in codes.tobytes():
         return codes, ""
     # The first base of a block says nothing of the others.
     return (codes if variant.last == variant.first else None), "have a missing call"

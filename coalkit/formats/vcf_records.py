@@ -139,7 +139,7 @@ def _variant(found: Scan, fields: list[str], line: int) -> Variant | None:
     region = found.region
     if region and contig != region.contig:
         return None
-    table, num_alleles, is_single_base = _alleles(reference.upper(), others.upper())
+    table, numbers, is_single_base = _alleles(reference.upper(), others.upper())
     first = int(position)
     last = first + len(reference) - 1
     if others in (".", *_PLACEHOLDERS) and (end := re.search(r"\bEND=(\d{1,15})", info)):
@@ -150,17 +150,19 @@ def _variant(found: Scan, fields: list[str], line: int) -> Variant | None:
     calls = found.parser.parse(
         keys, samples, line, is_used=is_single_base and not (is_filtered and found.has_pass)
     )
-    if calls.alleles.max(initial=0, where=calls.alleles != NO_CALL) >= num_alleles:
+    if calls.alleles.tobytes().translate(None, numbers):
         problem = "a genotype names an allele that ALT does not list. Correct the record."
         raise found.parser.file.error(problem, line)
     return Variant(line, first, last, is_filtered, table, calls if is_single_base else None)
 
 
 @functools.lru_cache(maxsize=1024)
-def _alleles(reference: str, others: str) -> tuple[Codes, int, bool]:
+def _alleles(reference: str, others: str) -> tuple[Codes, bytes, bool]:
+    """Return the code of each allele number, the numbers allowed, and whether all are bases."""
     alleles = [reference] + ([] if others == "." else others.split(","))
     states = BINARY.states if reference in BINARY.states else DNA.states
     table = np.full(NO_CALL + 1, MISSING, np.uint8)
     for number, allele in enumerate(alleles[: NO_CALL - 1]):
         table[number] = states.index(allele) if allele in states else MISSING
-    return table, len(alleles), set(alleles) <= {*states, *_PLACEHOLDERS}
+    numbers = bytes([*range(min(len(alleles), NO_CALL)), NO_CALL])
+    return table, numbers, set(alleles) <= {*states, *_PLACEHOLDERS}

@@ -58,6 +58,8 @@ class Domain:
 
     def convert(self, value: Any) -> Any:
         """Return the value in its one stored form, or raise a SpecError."""
+        if value is None:
+            return None
         if isinstance(value, Grid):
             return Grid([self.convert(point) for point in value.values])
         if isinstance(value, Prior):
@@ -121,7 +123,7 @@ class Domain:
 
 def domain_of(field: "attrs.Attribute[Any]") -> Domain:
     """Return the field's domain. A field declared without one takes any value."""
-    domain: Domain = field.metadata.get(Domain, Domain())
+    domain: Domain = field.metadata.get(Domain) or Domain()
     return domain
 
 

@@ -1,6 +1,7 @@
 """FASTA, and what all formats of sequences share."""
 
 import gzip
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -34,25 +35,32 @@ def test_lines_longer_than_a_chunk(tmp_path):
     assert sequences(read_text(tmp_path, f">a\r\n{rows[0]}\r\n>b\r\n{rows[1]}")) == rows
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(text=st.text("A>; \n\n\r\ufeff\x1a", max_size=40), chunk_size=st.integers(1, 50))
-def test_joined_lines_hold_the_text_of_the_lines(tmp_path_factory, text, chunk_size):
-    file = coalkit.DataFile(tmp_path_factory.getbasetemp() / "lines.txt")
-    file.path.write_bytes(text.encode())
+_BETWEEN_BASES = ["", " ", "\n", "\r\n", "\r", "\n\n\t", "\n; a > b\n", "\n #>c\r", "\x1a\n\ufeff"]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(
+    gaps=st.lists(st.sampled_from(_BETWEEN_BASES), min_size=7, max_size=7),
+    indent=st.sampled_from(["", " ", "\ufeff"]),
+    chunk_size=st.integers(1, 50),
+)
+def test_layout_changes_neither_rows_nor_line_numbers(tmp_path_factory, gaps, indent, chunk_size):
+    text = "{}\n{indent}>a x>y;#\nA{}C{}G{}\n{indent}>b\nA{}C{}T{}".format(*gaps, indent=indent)
+    line = len(re.findall("\r\n|\r|\n", text[: text.index(">b")])) + 1
+    folder = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(files, "_CHUNK_SIZE", chunk_size)
-        lines, joined = dict(file.lines()), dict(file.joined_lines(">"))
-    assert min(joined, default=None) == min(lines, default=None)
-    for (first, run), end in zip(joined.items(), [*joined, 100][1:], strict=True):
-        own = [line for number, line in lines.items() if first <= number < end]
-        assert run.replace(" ", "") == "".join(own).replace(" ", "")
-        assert ">" not in run or own == [run]
+        alignment = read_text(folder, text)
+        with pytest.raises(coalkit.DataError, match=f":{line}: 'b' has '7' at site 3"):
+            read_text(folder, text.replace("T", "7"))
+    assert (alignment.names, sequences(alignment)) == (("a", "b"), ["ACG", "ACT"])
 
 
-def test_long_sequences_lose_every_kind_of_space(tmp_path):
+@pytest.mark.parametrize(("header", "layout"), [("", ">{}\n{}\n"), ("5 4000\n", "s{} {}\n")])
+def test_long_sequences_lose_every_kind_of_space(tmp_path, header, layout):
     half = "ACGT" * 500
-    text = "".join(f">{ord(x)}\n{half}{x}{half}\n" for x in " \t\x0c\x1f\xa0")
-    assert sequences(read_text(tmp_path, text)) == [half * 2] * 5
+    text = "".join(layout.format(ord(x), half + x + half) for x in " \t\x0c\x1f\xa0")
+    assert sequences(read_text(tmp_path, header + text)) == [half * 2] * 5
 
 
 def test_whole_titles_are_names_when_first_words_repeat(tmp_path):
