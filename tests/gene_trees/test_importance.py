@@ -15,6 +15,7 @@ from coalkit.cli.main import main
 from coalkit_plugins.demography import ExponentialGrowth
 from coalkit_plugins.exact import Exact
 from coalkit_plugins.importance import HobolthUyenoyamaWiuf, Importance
+from coalkit_plugins.importance.weights import pareto_k
 from coalkit_plugins.mutation import HKY, InfiniteSites, KAllele
 from gene_trees.oracles import alleles_of, random_sample, sample_of
 
@@ -221,3 +222,8 @@ def test_weights_that_cannot_be_trusted_exit_with_3(tmp_path):
     outcome = CliRunner().invoke(main, ["run", *arguments, *keys, "--workers", "1"])
     assert outcome.exit_code == 3
     assert "cannot be trusted" in outcome.output
+
+
+def test_weights_of_a_few_tied_values_have_a_short_tail():
+    weights = np.repeat([1.0, 2.0], [1_890, 110])
+    assert pareto_k(weights) < 0

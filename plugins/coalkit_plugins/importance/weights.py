@@ -56,6 +56,7 @@ def pareto_k(weights: Floats) -> float:
     num_points = 30 + int(math.sqrt(len(excess)))
     spread = 1 - np.sqrt(num_points / (np.arange(num_points) + 0.5))
     rates = 1 / excess[-1] + spread / (3 * max(excess[len(excess) // 4], 1e-200))
+    rates = rates[rates != 0]  # Tied weights can give one, at which the profile is 0 / 0.
     shapes = np.log1p(-rates[:, None] * excess).mean(axis=1)
     profile = len(excess) * (np.log(-rates / shapes) - shapes - 1)
     rate = np.average(rates, weights=np.exp(profile - profile.max()))
