@@ -1,6 +1,7 @@
 """Named numbers and arrays that Python and compiled code share, passed as one pointer."""
 
 import ctypes
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
@@ -68,25 +69,14 @@ class Record:
     usual_sizes: ClassVar[Mapping[str, int]] = {"num_states": 4}
 
     def __init__(self, sizes: Mapping[str, int]) -> None:
-        members = {
-            name: each for cls in type(self).__mro__[::-1] for name, each in vars(cls).items()
-        }
-        self._arrays = {name: each for name, each in members.items() if isinstance(each, _Array)}
-        self._slots = slots = _slots(members)
-        self.sizes = {name: sizes[name] for name, slot in slots.items() if slot.role == "size"}
-        formats = [slot.dtype if slot.role == "scalar" else "int64" for slot in slots.values()]
-        layout: Any = {
-            "names": list(slots),
-            "formats": formats,
-            "offsets": range(0, 8 * len(slots), 8),
-            "itemsize": 8 * len(slots),
-        }
-        self.header: Any = np.zeros(1, np.dtype(layout))
+        self._arrays, self._slots, header_type = _layout(*type(self).__mro__)
+        self.sizes = {name: sizes[name] for name, x in self._slots.items() if x.role == "size"}
+        self.header: Any = np.zeros(1, header_type)
         self.address = self.header.ctypes.data
         fixed = {
             name: size for name, size in self.sizes.items() if self.usual_sizes.get(name) == size
         }
-        self._numba_type_ = RecordType(type(self).__name__, slots, fixed)
+        self._numba_type_ = RecordType(type(self).__name__, self._slots, fixed)
         self.resize(self.sizes)
 
     def resize(self, sizes: Mapping[str, int]) -> None:
@@ -143,6 +133,21 @@ def _aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     num_bytes = math.prod(shape) * dtype.itemsize
     room = np.zeros(num_bytes + 64, np.uint8)
     return room[-room.ctypes.data % 64 :][:num_bytes].view(dtype).reshape(shape)
+
+
+@functools.cache
+def _layout(*ancestry: type) -> tuple[dict[str, _Array], dict[str, Slot], np.dtype]:
+    """Return the arrays and slots that a class declares, and its header, of 8 bytes a slot."""
+    members = {name: each for cls in ancestry[::-1] for name, each in vars(cls).items()}
+    arrays = {name: each for name, each in members.items() if isinstance(each, _Array)}
+    slots = _slots(members)
+    header: Any = {
+        "names": list(slots),
+        "formats": [slot.dtype if slot.role == "scalar" else "int64" for slot in slots.values()],
+        "offsets": range(0, 8 * len(slots), 8),
+        "itemsize": 8 * len(slots),
+    }
+    return arrays, slots, np.dtype(header)
 
 
 def _slots(members: Mapping[str, Any]) -> dict[str, Slot]:
