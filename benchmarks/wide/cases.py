@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import coalkit
-from coalkit import Grid, InferenceEngine, LogUniform, Model, Uniform
+from coalkit import Alternative, Grid, InferenceEngine, LogUniform, Model, Uniform
 from coalkit_plugins.abc.engine import ABC
-from coalkit_plugins.compare.engine import Alternative, Compare
+from coalkit_plugins.compare.engine import Compare
 from coalkit_plugins.demography import ExponentialGrowth
 from coalkit_plugins.exact.engine import Exact
 from coalkit_plugins.importance.engine import Importance
