@@ -48,6 +48,19 @@ KEYS = {
             "regions": [{"theta": {"prior": "uniform", "lower": 0.1, "upper": 1}}, {"theta": 0.5}]
         },
     },
+    "offspring": {
+        "poisson": {"mean": 2, "capacity": 100},
+        "geometric": {"mean": {"prior": "uniform", "lower": 0.5, "upper": 3}},
+        "tabulated": {"chances": [0.2, 0.3, 0.5]},
+        "pcr": {"efficiency": 0.8, "half_saturation": 40},
+        "stages": {"laws": ["poisson", "geometric"], "changes": [2]},
+        "multitype": {
+            "children": [[0, 0], [1, 1], [2, 0]],
+            "chances": [[0.2, 0.3, 0.5], [0.5, 0.5, 0]],
+        },
+        "sweepstakes": {"fraction": 0.4, "chance": 0.1},
+        "fixed_families": {"sizes": [3, 3, 2]},
+    },
     "prior": {
         "uniform": {"lower": -1, "upper": 3},
         "log_uniform": {"lower": 0.01, "upper": 30},
@@ -75,6 +88,10 @@ KEYS = {
         "shares_ancestor": {"size": 3},
     },
 }
+
+
+#: The kinds that have an interface in `coalkit`.
+KINDS = sorted({x.kind for x in map(coalkit.__getattr__, coalkit.__all__) if hasattr(x, "kind")})
 
 
 def names(kind):

@@ -13,7 +13,25 @@ from coalkit.collector import collecting_rarely
 from coalkit.errors import CoalkitError
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
-_KINDS = ("demography", "mutation", "genealogy", "proposal", "engine", "statistic")
+# Each has a template in `starters`.
+_KINDS = (
+    "demography",
+    "mutation",
+    "genealogy",
+    "proposal",
+    "engine",
+    "statistic",
+    "prior",
+    "site_rates",
+    "offspring",
+    "history_proposal",
+    "simulator",
+    "distance",
+    "model_check",
+    "check",
+    "reader",
+    "exporter",
+)
 
 
 class _Commands(click.Group):
@@ -198,7 +216,13 @@ def examples() -> None:
 
 @main.command("new-plugin")
 @click.argument("name")
-@click.option("--kind", required=True, type=click.Choice(_KINDS), help="What the plugin adds.")
+@click.option(
+    "--kind",
+    required=True,
+    type=click.Choice(_KINDS),
+    metavar="KIND",
+    help=f"What the plugin adds: {', '.join(_KINDS)}.",
+)
 def new_plugin(name: str, kind: str) -> None:
     """Write the package ./coalkit-NAME, with a working plugin and its tests."""
     from coalkit.cli.starting import write_package

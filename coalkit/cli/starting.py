@@ -77,7 +77,7 @@ def _rendered(name: str, kind: str) -> dict[str, str]:
     }
     # A kind's template only sets the pieces that the others put in place.
     pieces = vars(templates.get_template(f"{kind}.jinja").make_module(words))
-    files = _FILES | {"example.fasta": "example.fasta"} if "data:" in pieces["example"] else _FILES
+    files = _FILES | {each: each for each in re.findall(r"example\.\w+", pieces["example"])}
     return {"example.yaml": pieces["example"]} | {
         path.format(**words): templates.get_template(f"{template}.jinja").render(pieces | words)
         for path, template in files.items()

@@ -20,12 +20,6 @@ def finished(fit: Result, model: Model, execution: Execution) -> Result:
             before = fit
             if not execution.checkpoints.is_stopping:
                 fit = check.examine(fit, execution.part(_FIRST_STREAM + 1 + index))
-            if _found(fit) == _found(before):
+            if not fit.has_more_than(before):
                 fit = attrs.evolve(fit, unused=(*fit.unused, f"checks.{index}"))
     return fit
-
-
-def _found(fit: Result) -> list[int]:
-    """Count what a check can add, but for notes, in which it says why it does not apply."""
-    added = (fit.findings, fit.warnings, fit.statistics, fit.tables, fit.figures, fit.parts)
-    return [len(each) for each in added]

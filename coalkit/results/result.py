@@ -146,6 +146,11 @@ class Result(_Displayed):
         """The rows of the table `likelihood`: `theta`, `log_likelihood`, `se` and any others."""
         return self.tables["likelihood"].records if "likelihood" in self.tables else []
 
+    def has_more_than(self, earlier: "Result") -> bool:
+        """Return whether a check added anything but notes, which say why it does not apply."""
+        added = ("findings", "warnings", "statistics", "tables", "figures", "parts")
+        return any(len(getattr(self, key)) > len(getattr(earlier, key)) for key in added)
+
     def methods_text(self) -> str:
         """Return a paragraph for a paper's methods, and then its references."""
         from coalkit.report.methods import methods_text

@@ -7,12 +7,19 @@ from coalkit.errors import CoalkitError
 from coalkit.interfaces.component import Component
 
 _CHECKS = {
+    "check": "check_data_check",
     "demography": "check_demography",
+    "distance": "check_distance",
     "engine": "check_engine",
+    "exporter": "check_exporter",
     "genealogy": "check_generator",
+    "history_proposal": "check_history_proposal",
+    "model_check": "check_model_check",
     "mutation": "check_mutation_model",
+    "offspring": "check_offspring_law",
     "prior": "check_prior",
     "proposal": "check_proposal",
+    "reader": "check_reader",
     "simulator": "check_simulator",
     "site_rates": "check_site_rates",
     "statistic": "check_statistic",

@@ -3,14 +3,13 @@
 from typing import Any
 
 import attrs
-import numpy as np
 
 from coalkit.execution.simulation import simulate
 from coalkit.interfaces.engine import InferenceEngine
 from coalkit.model import Model
 from coalkit.results.result import Result
 from coalkit.testing.calibration import calibrate
-from coalkit.testing.evidence import FALSE_ALARM, ConformanceError, expect
+from coalkit.testing.evidence import FALSE_ALARM, expect, expect_equal
 
 
 def check_engine(
@@ -29,13 +28,8 @@ def check_engine(
     """
     data = next(simulate(model, sample_size, length=length, seed=seed)).data
     first, again = (engine.run(model, data, seed=seed, workers=count) for count in (1, 2))
-    try:
-        np.testing.assert_equal(_numbers(first), _numbers(again))
-    except AssertionError:
-        fault = (
-            "one seed gave two results. Draw only from execution.rng, with a stream for a block."
-        )
-        raise ConformanceError(fault) from None
+    fault = "one seed gave two results. Draw only from execution.rng, with a stream for a block."
+    expect_equal(numbers_of(first), numbers_of(again), fault)
     if not num_data_sets:
         return
     sizes: Any = {"sample_size": sample_size, "length": length, "num_data_sets": num_data_sets}
@@ -49,11 +43,12 @@ def check_engine(
         )
 
 
-def _numbers(result: Result) -> list[Any]:
+def numbers_of(result: Result) -> list[Any]:
+    """Return all that a seed must fix."""
     return [
         dict(result.draws),
         dict(result.statistics),
         {name: attrs.asdict(each) for name, each in result.estimates.items()},
         {name: [list(row) for row in each.rows] for name, each in result.tables.items()},
-        {name: _numbers(each) for name, each in result.parts.items()},
+        {name: numbers_of(each) for name, each in result.parts.items()},
     ]

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from coalkit.interfaces.prior import Prior
 from coalkit.model import Model
+from coalkit.parameters.paths import leaves, replace
 from coalkit.spec.shapes import Record
 
 FALSE_ALARM = 1e-6
@@ -22,6 +24,14 @@ class ConformanceError(AssertionError):
 def expect(holds: Any, fault: str) -> None:
     if not holds:
         raise ConformanceError(fault)
+
+
+def expect_equal(found: Any, wanted: Any, fault: str) -> None:
+    """Compare nested lists, mappings and arrays exactly. NaN equals NaN."""
+    try:
+        np.testing.assert_equal(found, wanted)
+    except AssertionError:
+        raise ConformanceError(fault) from None
 
 
 def expect_close(found: ArrayLike, wanted: ArrayLike, fault: str, tolerance: float = 1e-6) -> None:
@@ -77,3 +87,11 @@ def models_at_draws(rng: np.random.Generator, **parts: Any) -> Iterator[Model]:
     model = Record(Model).build(parts, Path())
     has_priors = any(each.path.partition(".")[0] in parts for each in model.unknowns)
     return (model.draw(rng) for _ in range(_NUM_POINTS if has_priors else 1))
+
+
+def at_prior_draws(component: Any, rng: np.random.Generator) -> Iterator[Any]:
+    """Yield a component that is no part of a model by itself, as `models_at_draws` does a model."""
+    component = Record(type(component)).build(component, Path())
+    priors = {x.path: x.value for x in leaves(component) if isinstance(x.value, Prior)}
+    for _ in range(_NUM_POINTS if priors else 1):
+        yield replace(component, {x: y.sample(rng, 1)[0].tolist() for x, y in priors.items()})

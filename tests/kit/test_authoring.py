@@ -13,10 +13,10 @@ import pytest
 from click.testing import CliRunner
 
 import coalkit
+from catalogue import KINDS
 from coalkit.cli.main import main
 
 EXAMPLE = Path(__file__).parents[2] / "examples/coalkit-example"
-KINDS = ["demography", "mutation", "genealogy", "proposal", "engine", "statistic"]
 
 
 def python(*arguments, site, folder):
@@ -50,13 +50,31 @@ def starters(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_new_package_passes_its_tests_and_runs_its_example(starters, kind):
-    places = {"site": starters / "site", "folder": starters / f"coalkit-my_{kind}"}
-    assert "2 passed" in python("pytest", "-q", "-p", "no:hypothesispytest", **places)
-    python("ruff", "check", "--isolated", "--select", "E,F", "--line-length", "100", **places)
-    python("coalkit", "run", "example.yaml", "--out", "out", "--seed", "1", **places)
-    assert f"my_{kind}" in (places["folder"] / "out/spec.yaml").read_text("utf-8")
+# One process serves them all. The report is left to the first, since it is the same code for each.
+RUN_EACH = """
+import pathlib, coalkit
+for index, path in enumerate(sorted(pathlib.Path().glob("coalkit-*/example.yaml"))):
+    result = coalkit.run(path, seed=1, workers=1)
+    print(path.parent, result.converged, result.warnings, result.notes, result.methods_text())
+    print(coalkit.Spec.of(result.provenance).content(), "=====")
+    index or result.write("out")
+"""
+
+
+def test_a_new_package_of_each_kind_passes_its_tests_and_runs_its_example(starters):
+    places = {"site": starters / "site", "folder": starters}
+    packages = [f"coalkit-my_{kind}" for kind in KINDS]
+    options = ["-q", "-p", "no:hypothesispytest", "--rootdir", ".", "-c", os.devnull]
+    assert f"{2 * len(KINDS)} passed" in python("pytest", *options, *packages, **places)
+    rules = ["--isolated", "--select", "E,F", "--line-length", "100"]
+    python("ruff", "check", *rules, *packages, **places)
+    (starters / "run_each.py").write_text(RUN_EACH)
+    outputs = python("run_each", **places).split("=====")
+    for kind, output in zip(KINDS, outputs, strict=False):
+        assert f"coalkit-my_{kind} True" in output
+        sign = {"check": "only 6 gene copies", "reader": "read as my_reader"}
+        assert sign.get(kind, f"'my_{kind}'") in output
+    assert len(outputs) == len(KINDS) + 1
 
 
 @pytest.mark.parametrize(

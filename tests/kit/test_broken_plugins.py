@@ -8,6 +8,7 @@ import coalkit
 from coalkit import testing
 from coalkit_plugins.demography import ExponentialGrowth
 from coalkit_plugins.genealogy import Kingman
+from coalkit_plugins.genealogy.offspring import PCR, Geometric
 from coalkit_plugins.mutation import HKY, InfiniteSites, Stepwise
 from coalkit_plugins.rejection import Rejection
 from coalkit_plugins.simulate import Coalescent
@@ -170,6 +171,104 @@ class Overconfident(Rejection):
         return coalkit.Result(draws=draws, estimates=coalkit.estimate_all(draws))
 
 
+@plugin
+class CutTooShort(Geometric):
+    def probabilities(self, generation, population_size):
+        return super().probabilities(generation, population_size)[:8]
+
+
+@plugin
+class CrowdedByOtherRuns(PCR):
+    def probabilities(self, generation, population_size):
+        return super().probabilities(generation, np.array(population_size.mean()))
+
+
+@plugin
+class TooManyChildren(coalkit.OffspringLaw):
+    def families(self, population_size):
+        return [(1.0, {2: population_size})]
+
+
+@plugin
+class NeverMutatesFirst(coalkit.HistoryProposal):
+    floor: float = 0.0
+
+    def weigh_haplotypes(self, state):
+        for index in range(state.num_movable):
+            state.weight[index] = state.copies[state.movable[index]] - 1 + self.floor
+
+
+@plugin
+class Signed(coalkit.Distance):
+    def between(self, simulated, observed, scales):
+        return (simulated - observed).sum(axis=1)
+
+
+@plugin
+class ScaledByTheBatch(coalkit.Distance):
+    def between(self, simulated, observed, scales):
+        return abs((simulated - observed) / simulated.max(axis=0)).sum(axis=1)
+
+
+@plugin
+class AssumesSequences(coalkit.DataCheck):
+    def examine(self, observed):
+        if not observed.data.codes.size:
+            yield coalkit.Finding("There are no sites.")
+
+
+@plugin
+class Fussy(coalkit.DataCheck):
+    def examine(self, observed):
+        if observed.allele_counts.max() > 1:
+            yield coalkit.Finding("Two gene copies are alike.", refuses=True)
+
+
+@plugin
+class AssumesDraws(coalkit.ModelCheck):
+    def examine(self, fit, execution):
+        return attrs.evolve(fit, findings=(*fit.findings, f"{fit.draws['theta'].mean()}"))
+
+
+@plugin
+class SortsTheDraws(AssumesDraws):
+    def examine(self, fit, execution):
+        fit.draws["theta"].sort()
+        return super().examine(fit, execution)
+
+
+@plugin
+class Trusting(coalkit.Reader):
+    def recognizes(self, head):
+        return head.startswith("%")
+
+    def read(self, file, source):
+        return coalkit.Alignment.from_sequences(dict(x.split() for x in self.lines(file)))
+
+    def lines(self, file):
+        return [line for _, line in file.lines()]
+
+
+@plugin
+class OpensTheFileItself(Trusting):
+    def lines(self, file):
+        return [x for x in file.path.read_text("latin-1").split("\n") if x[:1] == "%"] or ["a A"]
+
+
+@plugin
+class LosesTheLastSequence(coalkit.Exporter):
+    suffix = "fa"
+
+    def write(self, replicates, count, file):
+        for row, bases in enumerate(next(iter(replicates)).data.sequences()[:-1]):
+            file.write(f">{row}\n{bases}\n".encode())
+
+
+@plugin
+class WritesOnlyTheFirst(LosesTheLastSequence):
+    holds_many = True
+
+
 @pytest.mark.parametrize(
     ("broken", "arguments", "message"),
     [
@@ -194,6 +293,21 @@ class Overconfident(Rejection):
         (SeededByWorkers(), [SITES], "one seed gave two results"),
         (IgnoresTheData(), [SITES], "posterior of theta is not calibrated"),
         (Overconfident(draws=500), [SITES], "posterior of theta is not calibrated"),
+        (CutTooShort(), [], "the sum of the chances"),
+        (CrowdedByOtherRuns(efficiency=0.9, half_saturation=50), [], "the same run alone"),
+        (TooManyChildren(), [], "100 children are born in a population of 50"),
+        (NeverMutatesFirst(), [], "a weight that is not a positive number"),
+        (NeverMutatesFirst(floor=1e-12), [], "the log-likelihood is"),
+        (Signed(), [], "negative"),
+        (ScaledByTheBatch(), [], "against the row alone"),
+        (AssumesSequences(), [], "fails on simulated repeats"),
+        (Fussy(), [], "refuses simulated sequences"),
+        (AssumesDraws(), [SITES, Rejection(draws=100)], "fails on a fit without draws"),
+        (SortsTheDraws(), [SITES, Rejection(draws=100)], "changed the draws"),
+        (Trusting(), ["%a ACGT\n%b ACGA\n"], "fails on the example's first"),
+        (OpensTheFileItself(), ["%a ACGT\n%b ACGA\n"], "gzip changed what it read"),
+        (LosesTheLastSequence(), [coalkit.Model(mutation=HKY(**BASES))], "sample size, read back"),
+        (WritesOnlyTheFirst(), [SITES], "did not write all 3"),
     ],
     ids=lambda value: type(value).__name__ if isinstance(value, coalkit.Component) else "",
 )

@@ -4,11 +4,18 @@ Proposals take theirs in test_joint_distribution.py. In all there are under 1,00
 with a false-alarm rate of 1e-6.
 """
 
+from pathlib import Path
+
+import pysam
 import pytest
 
 import coalkit
-from catalogue import SITES, example, names
+from catalogue import KINDS, SITES, example, names
 from coalkit import testing
+from coalkit.testing import dispatch
+from sample_files import CASES, tree_sequence
+
+SPECS = Path(__file__).parents[2] / "specs"
 
 
 def each(kind):
@@ -31,11 +38,62 @@ def test_mutation_models(name):
     testing.check(example("mutation", name), replicates=1_000)
 
 
-@pytest.mark.parametrize(
-    ("kind", "name"), [(x, y) for x in ("prior", "site_rates") for y in names(x)]
-)
-def test_priors_and_site_rates(kind, name):
+SIMPLE = ("prior", "site_rates", "offspring", "history_proposal", "distance", "check")
+
+
+@pytest.mark.parametrize(("kind", "name"), [(x, y) for x in SIMPLE for y in names(x)])
+def test_the_kinds_that_need_no_model(kind, name):
     testing.check(example(kind, name))
+
+
+def test_every_interface_has_a_check():
+    assert sorted(dispatch._CHECKS) == KINDS
+
+
+@each("model_check")
+def test_model_checks(name):
+    model = coalkit.Model(mutation={"type": "jc69", "theta": coalkit.Uniform(lower=1, upper=9)})
+    testing.check(example("model_check", name), model, {"type": "mcmc", "target_ess": 100})
+
+
+@each("exporter")
+def test_exporters(name):
+    mutations = {"table": ["stepwise", "infinite_alleles"], "ms": ["infinite_sites"]}
+    for mutation in mutations.get(name, ["jc69", "infinite_sites"]):
+        model = coalkit.Model(mutation={"type": mutation, "theta": 5})
+        testing.check(example("exporter", name), model)
+
+
+FILES = {
+    "fasta": CASES / "missing_data.fasta",
+    "nexus": CASES / "dnasp_blocks.nex",
+    "mega": "#mega\n!Title two;\n#a_{x} ACGT\n#b_{y} ACGA\n",
+    "vcf": CASES / "diploid_phased.vcf",
+    "arlequin": (
+        "[Profile]\nNbSamples=1\nDataType=DNA\nGenotypicData=0\nLocusSeparator=NONE\n[Data]\n"
+        '[[Samples]]\nSampleName="all"\nSampleSize=3\nSampleData={\nh1 2 ACGT\nh2 1 ACGA\n}\n'
+    ),
+    "ms": CASES / "zero_segsites.ms",
+    "phylip": CASES / "long_names.phy",
+    "genetree": SPECS / "data/tavare_5_10.txt",
+    "table": SPECS / "data/ward_table3.tsv",
+    "fossil_table": SPECS / "data/primate_fossils.tsv",
+}
+
+
+@each("reader")
+def test_readers(name, tmp_path):
+    path = FILES.get(name, tmp_path / "sample")
+    if name == "tskit":
+        tree_sequence(1, size=4, length=50, theta=3).dump(path)
+    elif name == "bcf":
+        with (
+            pysam.VariantFile(FILES["vcf"]) as source,
+            pysam.VariantFile(path, "wb", header=source.header) as target,
+        ):
+            for record in source:
+                target.write(record)
+    testing.check(example("reader", name), path)
 
 
 TWO_LOCI = {

@@ -5,14 +5,24 @@ from pathlib import Path
 import numpy as np
 import pytest
 from coalkit_example import (
+    Blind,
     Boom,
     Cycles,
+    Fission,
+    InverseGamma,
+    LogNormalRates,
+    Mahalanobis,
     Msprime,
     NodeSlide,
     PrivateSites,
     Saltation,
+    Shrinkage,
+    StockholmExporter,
+    StockholmReader,
+    Stranger,
     WattersonBayes,
     Yule,
+    coalkit_register,
 )
 
 import coalkit
@@ -22,6 +32,8 @@ SPECS = Path(__file__).parents[1] / "specs"
 SITES = coalkit.Model(
     mutation={"type": "infinite_sites", "theta": coalkit.Uniform(lower=1, upper=9)}
 )
+STOCKHOLM = "# STOCKHOLM 1.0\n#=GF ID two\na AC.T\nb ACGT\n\na GG\nb GA\n//\n"
+ONE_APART = coalkit.Alignment.from_sequences(dict.fromkeys("abcdefghi", "A" * 20) | {"j": "C" * 20})
 ISLANDS = Msprime(path=SPECS / "islands.demes.yaml", samples={"north": 5, "south": 5})
 
 
@@ -36,10 +48,31 @@ ISLANDS = Msprime(path=SPECS / "islands.demes.yaml", samples={"north": 5, "south
         (WattersonBayes(points=30), {"model": SITES, "num_data_sets": 100}),
         (PrivateSites(), {"model": SITES, "simulator": ISLANDS}),
         (ISLANDS, {"model": SITES}),
+        (InverseGamma(shape=2, scale=3), {}),
+        (LogNormalRates(log_sd=coalkit.Uniform(lower=0, upper=2)), {}),
+        (Fission(capacity=100), {}),
+        (Blind(), {}),
+        (Mahalanobis(), {}),
+        (Shrinkage(), {"model": SITES, "engine": {"type": "rejection", "draws": 300}}),
+        (Stranger(), {"faulty": ONE_APART}),
+        (StockholmReader(), {"example": STOCKHOLM}),
+        (StockholmExporter(), {"model": coalkit.Model(mutation={"type": "jc69", "theta": 5})}),
     ],
 )
 def test_each_plugin_conforms(component, options):
     testing.check(component, **options)
+
+
+def test_there_is_a_plugin_of_every_kind():
+    registry = coalkit.Registry()
+    coalkit_register(registry)
+    interfaces = (x for x in map(coalkit.__getattr__, coalkit.__all__) if isinstance(x, type))
+    assert set(registry.kinds()) == {each.kind for each in interfaces if hasattr(each, "kind")}
+
+
+def test_a_stockholm_file_is_read_block_by_block(tmp_path):
+    (tmp_path / "two").write_text(STOCKHOLM)
+    assert coalkit.read(tmp_path / "two").sequences()[1] == "ACGTGA"
 
 
 @pytest.mark.parametrize(("name", "key"), [("boom", "speed"), ("cycles", "amplitude")])
