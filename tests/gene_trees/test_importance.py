@@ -12,6 +12,7 @@ from scipy import integrate, special
 import coalkit
 from coalkit import Grid, LogUniform, Model, SpecError, Uniform
 from coalkit.cli.main import main
+from coalkit.execution.driver import check_run
 from coalkit_plugins.demography import ExponentialGrowth
 from coalkit_plugins.exact import Exact
 from coalkit_plugins.importance import HobolthUyenoyamaWiuf, Importance
@@ -227,3 +228,12 @@ def test_weights_that_cannot_be_trusted_exit_with_3(tmp_path):
 def test_weights_of_a_few_tied_values_have_a_short_tail():
     weights = np.repeat([1.0, 2.0], [1_890, 110])
     assert pareto_k(weights) < 0
+
+
+@pytest.mark.parametrize("mutation", ["infinite_sites", "jc69"])
+def test_checking_a_spec_compiles_nothing(mutation, monkeypatch):
+    for module in ("tree_sampler", "sequence_sampler"):
+        monkeypatch.delattr(f"coalkit_plugins.importance.{module}.bind_method")
+    data = coalkit.Alignment.from_sequences({"a": "AC", "b": "AG", "c": "TG"})
+    model = coalkit.Model(mutation=coalkit.installed().look_up("mutation", mutation)(theta=1.0))
+    check_run(coalkit.installed().look_up("engine", "importance")(), model, data)

@@ -1,5 +1,8 @@
 """Three ways to weigh the last event in a sample's history."""
 
+from collections.abc import Callable
+from typing import Any
+
 import attrs
 import numpy as np
 
@@ -145,3 +148,12 @@ class HobolthUyenoyamaWiuf(HistoryProposal):
         for index in range(state.num_movable):
             vertex = state.movable[index]
             state.weight[index] = state.copies[vertex] * max(for_all + state.scratch[vertex], 1e-12)
+
+
+def slowdown(proposal: HistoryProposal, loop: Callable[[], Any]) -> int:
+    """Return the cost of a step beside a compiled one's.
+
+    To find out is to compile `loop`. These three are known, so checking a spec need not wait.
+    """
+    is_known = type(proposal) in (GriffithsTavare, StephensDonnelly, HobolthUyenoyamaWiuf)
+    return 1 if is_known or loop().is_compiled else 1_000

@@ -20,6 +20,7 @@ from coalkit import (
 )
 from coalkit.kernels import kernel
 from coalkit_plugins.importance.histories import Histories, harmonic, mean_over_levels, sites_guide
+from coalkit_plugins.importance.proposals import slowdown
 
 # `bind_method` puts the proposal's `weigh_events` here.
 method: Any = None
@@ -58,7 +59,7 @@ class _FiniteSampler:
 
     def cost(self, theta: float) -> float:
         steps = (self.sample_size + self.num_mutations(theta)) * (8 + self.codes.size)
-        return steps * (1 if self._loop(2).is_compiled else 1_000)
+        return steps * slowdown(self.proposal, lambda: self._loop(2))
 
     def draw(
         self, mutation: Any, thetas: Floats, count: int, rng: np.random.Generator

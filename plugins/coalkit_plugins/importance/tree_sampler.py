@@ -9,6 +9,7 @@ import numpy as np
 from coalkit import Floats, GeneTree, HistoryProposal, Integers, TreeHistory, bind_method
 from coalkit.kernels import kernel
 from coalkit_plugins.importance.histories import Histories, mean_over_levels, sites_guide
+from coalkit_plugins.importance.proposals import slowdown
 
 # `bind_method` puts the proposal's `weigh_haplotypes` here.
 method: Any = None
@@ -52,7 +53,9 @@ class TreeSampler:
     def cost(self, theta: float) -> float:
         num_events = self.sample_size + self.tree.num_mutations
         return (
-            num_events * (3 + len(self.tree.parent) / 6) * (1 if self._loop.is_compiled else 1_000)
+            num_events
+            * (3 + len(self.tree.parent) / 6)
+            * slowdown(self.proposal, lambda: self._loop)
         )
 
     def draw(
