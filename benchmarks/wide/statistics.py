@@ -16,7 +16,7 @@ import numpy as np
 import coalkit
 from benchmarks.tables import ABSENT, markdown, number
 from benchmarks.wide.samples import SIZES, Sample, Size
-from benchmarks.wide.timing import Run, best_seconds, seconds_of
+from benchmarks.wide.timing import MOST_CALLS, Run, best_seconds, seconds_of
 from coalkit import Statistic, UndefinedError
 from coalkit.spec.spec import check
 
@@ -135,14 +135,13 @@ def _alignment(sample: Sample) -> coalkit.Alignment:
 
 
 def _observed_seconds(statistic: Statistic, data: coalkit.Alignment) -> float | None:
-    def compute() -> object:
-        return statistic.values(coalkit.observe(attrs.evolve(data)))
-
     try:
-        compute()
+        statistic.values(coalkit.observe(data))
     except UndefinedError:
         return None
-    return best_seconds(compute, 0.05)
+    # An alignment keeps its counts of states, so each call gets a new one, made beforehand.
+    copies = [attrs.evolve(data) for _ in range(MOST_CALLS)]
+    return best_seconds(lambda: statistic.values(coalkit.observe(copies.pop())), 0.05)
 
 
 def _simulated_seconds(statistic: Statistic, sources: list[coalkit.Simulation]) -> float | None:

@@ -11,6 +11,7 @@ from benchmarks.measure import BenchmarkError, Finished, measure
 ROOT = Path(__file__).parents[2]
 #: Up to this many, each draw of a chain with no warm-up is one iteration.
 MOST_UNTHINNED_DRAWS = 1_999
+MOST_CALLS = 50
 _DONE, _NOT_CONVERGED = 0, 3
 
 
@@ -34,7 +35,7 @@ def seconds_of(work: Callable[[], object]) -> float:
 def best_seconds(work: Callable[[], object], budget: float = 0.2) -> float:
     """Return the least CPU time of the calls that fit in `budget` seconds, and of at least one."""
     times = [seconds_of(work)]
-    while sum(times) < budget and len(times) < 50:
+    while sum(times) < budget and len(times) < MOST_CALLS:
         times.append(seconds_of(work))
     return min(times)
 

@@ -16,6 +16,7 @@ Codes = NDArray[np.uint8]
 #: The codes of a dot, which stands for the first row's symbol, and of a symbol with no meaning.
 MATCH, UNKNOWN = 254, 255
 MAX_SIMULATED_SITES, MAX_SIMULATED_CELLS = 100_000_000, 2_000_000_000
+_FLAGS_IN_CACHE = 1 << 18
 
 
 @attrs.frozen
@@ -107,7 +108,7 @@ class Alignment(GeneCopies):
     is_counted: bool = False
 
     def __attrs_post_init__(self) -> None:
-        if self.length is not None and self.length < self.num_columns:
+        if self.length is not None and self.length < self.codes.shape[1]:
             raise DataError(
                 f"length is {self.length}, but the data list {self.num_columns} sites. "
                 "Give the number of sites surveyed, invariant ones included."
@@ -180,9 +181,12 @@ def check_size(sample_size: int, num_sites: int) -> None:
 def count_states(codes: Integers, num_states: int) -> NDArray[np.int64]:
     """Return how often each column of `codes` (a row here) holds each state (a column here)."""
     counts = np.zeros((num_states, codes.shape[1]), np.int64)
+    states = np.arange(num_states, dtype=codes.dtype)[:, None, None]
     # Sums of 255 rows fit in bytes, which the processor adds many at a time.
     for start in range(0, len(codes), 255):
-        for state in range(num_states):
-            flags = (codes[start : start + 255] == state).view(np.uint8)
-            counts[state] += flags.sum(axis=0, dtype=np.uint8)
+        block = codes[start : start + 255]
+        step = _FLAGS_IN_CACHE // (block.size + 1) or 1
+        for first in range(0, num_states, step):
+            flags = (block == states[first : first + step]).view(np.uint8)
+            counts[first : first + step] += np.add.reduce(flags, 1, np.uint8)
     return counts.T

@@ -80,18 +80,21 @@ class ObservedSequences(Observed):
 
     @functools.cached_property
     def complete(self) -> "ObservedSequences":
-        is_complete = (self._calls[self._is_used] == self.sample_size).all()
+        is_complete = self.min_calls == self.sample_size or (
+            (self._calls[self._is_used] == self.sample_size).all()
+        )
         return self if is_complete else attrs.evolve(self, min_calls=self.sample_size)
 
     @functools.cached_property
     def columns(self) -> Integers:
         """The columns of the alignment that are used and vary."""
-        return np.flatnonzero(self._is_used & ((self.data.column_counts > 0).sum(axis=1) > 1))
+        commonest = np.maximum.reduce(self.data.column_counts, 1)
+        return np.nonzero(self._calls > np.maximum(commonest, self.min_calls - 1))[0]
 
     @functools.cached_property
     def counts(self) -> Integers:
         """The copies of each state (column) at each segregating site (row)."""
-        return self.data.column_counts[self.columns]
+        return self.data.column_counts.take(self.columns, 0)
 
     @functools.cached_property
     def states(self) -> Codes:
@@ -111,7 +114,7 @@ class ObservedSequences(Observed):
 
     @property
     def sites_used(self) -> int:
-        return int(self._is_used.sum()) + self.data.num_unlisted_sites
+        return int(np.count_nonzero(self._is_used)) + self.data.num_unlisted_sites
 
     @property
     def length(self) -> int:
@@ -135,7 +138,7 @@ class ObservedSequences(Observed):
     def has_two_states(self) -> NDArray[np.bool_]:
         return self._sites.has_two_states()
 
-    @functools.cached_property
+    @property
     def segregating_sites(self) -> Integers:
         return np.array([len(self.columns)])
 
@@ -151,12 +154,12 @@ class ObservedSequences(Observed):
     def watterson_divisor(self) -> float:
         if not len(self.columns):
             return super().watterson_divisor
-        divisors = np.cumsum(1 / np.arange(1, self.sample_size))[self._calls[self.columns] - 2]
-        return float(1 / (1 / divisors).mean())
+        divisors = (1 / np.arange(1, self.sample_size)).cumsum()[self._calls[self.columns] - 2]
+        return float(1 / (np.add.reduce(1 / divisors) / len(divisors)))
 
     @functools.cached_property
     def allele_counts(self) -> Integers:
-        if self.data.num_columns and not self.sites_used:
+        if not len(self.columns) and self.data.num_columns and not self.sites_used:
             raise UndefinedError("every site has missing data")
         return np.array([list(self._copies_of_haplotypes.values())])
 
@@ -202,7 +205,7 @@ class ObservedSequences(Observed):
 
     @functools.cached_property
     def _calls(self) -> Integers:
-        return np.asarray(self.data.column_counts.sum(axis=1))
+        return np.asarray(np.add.reduce(self.data.column_counts, 1))
 
     @property
     def _is_used(self) -> NDArray[np.bool_]:
@@ -210,7 +213,10 @@ class ObservedSequences(Observed):
 
     @functools.cached_property
     def _copies_of_haplotypes(self) -> Counter[bytes]:
-        return Counter(map(bytes, self.haplotypes))
+        rows = np.ascontiguousarray(self.haplotypes)
+        return Counter(
+            rows.view(f"V{rows[0].nbytes}").ravel().tolist() if rows.size else [b""] * len(rows)
+        )
 
     @functools.cached_property
     def _pair_totals(self) -> tuple[Floats, Floats]:

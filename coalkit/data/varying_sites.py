@@ -1,14 +1,14 @@
 """What follows from the copies of each state at each segregating site, for a batch of samples."""
 
-import attrs
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from coalkit.typing import Floats, Integers
 
 
-@attrs.frozen(eq=False)
-class VaryingSites:
+class VaryingSites(NamedTuple):
     #: A row for each segregating site, and a column for each state.
     counts: Integers
     #: The sample that each site belongs to.
@@ -23,15 +23,15 @@ class VaryingSites:
         return np.bincount(self.owners[(self.counts == 1).any(axis=1)], minlength=self.num_samples)
 
     def has_two_states(self) -> NDArray[np.bool_]:
-        return np.asarray(np.count_nonzero(self.counts, axis=1) == 2)
+        return np.asarray(np.add.reduce(np.sign(self.counts), 1) == 2)
 
     def sfs(self, ancestral: Integers) -> Integers:
         """Only sites with two states, of which one is the site's `ancestral` state, are counted."""
         is_ancestral = ancestral[:, None] == np.arange(self.counts.shape[1])
-        unchanged = (self.counts * is_ancestral).sum(axis=1)
-        is_used = self.has_two_states() & (unchanged > 0)
-        derived = self.sample_size - unchanged[is_used]
-        return self._tabulate(self.owners[is_used], derived, self.sample_size + 1)
+        unchanged = np.vecdot(self.counts, is_ancestral)
+        used = (self.has_two_states() * unchanged).nonzero()
+        derived = self.sample_size - unchanged[used]
+        return self._tabulate(self.owners[used], derived, self.sample_size + 1)
 
     def folded_sfs(self) -> Integers:
         """Each state of a site but its commonest counts as one mutation."""
@@ -42,9 +42,9 @@ class VaryingSites:
     def mean_pairwise_differences(self) -> Floats:
         """Tavaré's (5.1.3), with each site's own number of sequences."""
         calls = np.einsum("ij->i", self.counts)
-        differing = calls**2 - np.einsum("ij,ij->i", self.counts, self.counts)
+        differing = calls * calls - np.einsum("ij,ij->i", self.counts, self.counts)
         shares = differing / (calls * (calls - 1))
-        return np.bincount(self.owners, shares, self.num_samples).astype(float)
+        return np.bincount(self.owners, shares, self.num_samples).astype(float, copy=False)
 
     def _tabulate(self, owners: Integers, copies: Integers, width: int) -> Integers:
         cells = np.bincount(owners * width + copies, minlength=self.num_samples * width)

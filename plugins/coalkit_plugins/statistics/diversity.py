@@ -25,7 +25,7 @@ def homozygosity(samples: Samples) -> Floats:
 
 
 def num_haplotypes(samples: Samples) -> Integers:
-    return np.asarray(np.count_nonzero(samples.allele_counts, axis=1))
+    return np.asarray(np.add.reduce(samples.allele_counts > 0, 1))
 
 
 @attrs.frozen(kw_only=True)

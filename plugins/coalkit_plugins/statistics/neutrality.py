@@ -3,6 +3,7 @@
 Those that compare two estimates of theta take the number of mutations to be S.
 """
 
+import functools
 from typing import NamedTuple
 
 import attrs
@@ -27,6 +28,12 @@ _FU_LI = Citation(
 )
 
 
+@functools.lru_cache(maxsize=64)
+def _harmonic_sums(sample_size: int) -> tuple[float, float]:
+    terms = 1 / np.arange(1, sample_size)
+    return terms.sum(), (terms**2).sum()
+
+
 class _Sums(NamedTuple):
     """The constants of Fu and Li (1993) for a sample of n."""
 
@@ -36,8 +43,7 @@ class _Sums(NamedTuple):
 
     @classmethod
     def of(cls, samples: Samples) -> "_Sums":
-        terms = 1 / np.arange(1, samples.sample_size)
-        return cls(samples.sample_size, terms.sum(), (terms**2).sum())
+        return cls(samples.sample_size, *_harmonic_sums(samples.sample_size))
 
     @property
     def c(self) -> float:

@@ -30,14 +30,16 @@ _SCANS: WeakKeyDictionary[Samples, Scan] = WeakKeyDictionary()
 
 def scan(samples: Samples) -> Scan:
     """Return the batch's scan, which three statistics share."""
-    if samples not in _SCANS:
-        if isinstance(samples, ObservedSequences):
-            sites = TwoStateSites.of(samples)
-            scans = [_scan_sites(sites, np.array([len(sites)]), _MOST_PAIRS_LISTED)]
-        else:
-            scans = [_scan_group(group) for group in _groups(samples.alignments())]
-        _SCANS[samples] = Scan(*map(np.concatenate, zip(*scans, strict=True)))
-    return _SCANS[samples]
+    if found := _SCANS.get(samples):
+        return found
+    if isinstance(samples, ObservedSequences):
+        sites = TwoStateSites.of(samples)
+        found = _scan_sites(sites, np.array([len(sites)]), _MOST_PAIRS_LISTED)
+    else:
+        scans = [_scan_group(group) for group in _groups(samples.alignments())]
+        found = Scan(*map(np.concatenate, zip(*scans, strict=True)))
+    _SCANS[samples] = found
+    return found
 
 
 def _groups(alignments: Iterator[Alignment]) -> Iterator[list[Alignment]]:
@@ -69,8 +71,8 @@ def _scan_sites(sites: TwoStateSites, num_sites: Integers, most_listed: int) -> 
     check_pairs(int(num_sites.max()), sites.sample_size)
     counts, means = np.zeros((2, len(num_sites)), np.int64), np.empty(len(num_sites))
     pairs = np.empty((most_listed, 2), np.int64)
-    words, copies = as_words(sites.carriers), sites.copies.astype(np.int64)
-    _scan_pairs(words, copies, sites.sample_size, num_sites, counts, means, pairs)
+    words = as_words(sites.carriers)
+    _scan_pairs(words, sites.copies, sites.sample_size, num_sites, counts, means, pairs)
     return Scan(counts[0], counts[1], means, sites.positions[pairs[: counts[0, 0]]])
 
 

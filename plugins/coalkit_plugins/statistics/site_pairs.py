@@ -1,6 +1,5 @@
 """The sites with two states and no missing data, and what each pair of them shows."""
 
-import functools
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
@@ -55,22 +54,24 @@ class TwoStateSites:
     """For each site (row), which sequences carry its rarer state."""
 
     carriers: NDArray[np.bool_]
+    copies: Integers
     positions: Integers | Floats
 
     @classmethod
     def of(cls, observed: ObservedSequences, *, min_copies: int = 1, most: int = 0) -> Self:
         """With `most`, keep only so many sites: those whose rarer state is commonest."""
         observed = observed.complete
-        rarer = np.argsort(observed.counts, axis=1, kind="stable")[:, -2].astype(np.uint8)
-        copies = np.take_along_axis(observed.counts, rarer[:, None], axis=1)[:, 0]
-        kept = np.flatnonzero(observed.has_two_states & (copies >= min_copies))
+        rarer = observed.counts.argsort(1, "stable")[:, -2].astype(np.uint8)
+        copies = observed.counts[np.arange(len(rarer)), rarer]
+        kept = (observed.has_two_states & (copies >= min_copies)).nonzero()[0]
         if most:
             # Ties are broken without regard to position, which a test of distance relies on.
             kept = np.random.default_rng(0).permutation(kept)
             kept = kept[np.argsort(-copies[kept], kind="stable")[:most]]
         positions = observed.data.site_positions[observed.columns]
         kept = kept[np.lexsort((kept, positions[kept]))]
-        return cls((observed.haplotypes.take(kept, axis=1) == rarer[kept]).T, positions[kept])
+        carriers = observed.haplotypes.T[kept] == rarer[kept, None]
+        return cls(carriers, copies[kept], positions[kept])
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -78,10 +79,6 @@ class TwoStateSites:
     @property
     def sample_size(self) -> int:
         return int(self.carriers.shape[1])
-
-    @functools.cached_property
-    def copies(self) -> Integers:
-        return np.asarray(self.carriers.sum(axis=1, dtype=np.int32))
 
     def blocks(self) -> Iterator[tuple[slice, Integers]]:
         """Yield, in blocks of rows, the number of sequences with the rarer state at both sites."""
