@@ -181,11 +181,12 @@ class Genealogies:
         return len(self.node_offsets) - 1
 
     def __getitem__(self, index: int) -> Genealogy:
-        index = range(len(self))[index]
-        edges = slice(*self.edge_offsets[index : index + 2])
+        index = range(len(self.node_offsets) - 1)[index]
+        edge_at, node_at = self.edge_offsets.item, self.node_offsets.item
+        edges = slice(edge_at(index), edge_at(index + 1))
         return Genealogy(
             sample_size=self.sample_size,
-            times=self.times[slice(*self.node_offsets[index : index + 2])],
+            times=self.times[node_at(index) : node_at(index + 1)],
             child=self.child[edges],
             parent=self.parent[edges],
             intervals=None if self.intervals is None else self.intervals[edges],

@@ -5,6 +5,7 @@ with no sequence ever built.
 """
 
 import functools
+import itertools
 from collections.abc import Iterator
 from typing import Self
 
@@ -20,6 +21,9 @@ from coalkit.data.samples import Samples
 from coalkit.data.unique_sites import UniqueSiteSamples
 from coalkit.kernels import compiled, kernel
 from coalkit.typing import Floats, Integers
+
+# Small samples are spelt out many at a time, since a call costs more than one of them.
+_CELLS_PER_CALL = 1 << 16
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -112,11 +116,17 @@ class MutatedGenealogies(UniqueSiteSamples):
         return positions[order], child[own].repeat(mutations[own])[order]
 
     def alignments(self) -> Iterator[Alignment]:
-        check_size(self.sample_size, int(self.segregating_sites.max()))
+        size, most_sites = self.sample_size, int(self.segregating_sites.max())
+        check_size(size, most_sites)
         rng = np.random.Generator(np.random.PCG64(self._seed))
-        edges, size = self._edges, self.sample_size
-        for index, num_sites in enumerate(self.segregating_sites.tolist()):
-            yield self._alignment(*_haplotypes(*edges, index, rng.random(num_sites), size))
+        step = max(_CELLS_PER_CALL // (size * (most_sites + 1)), 1)
+        for first in range(0, self.count, step):
+            bounds = np.append(0, self.segregating_sites[first : first + step].cumsum())
+            positions = rng.random(bounds[-1])
+            cells = _haplotypes(*self._edges, first, bounds, positions, size)
+            for start, end in itertools.pairwise(bounds.tolist()):
+                codes = cells[size * start : size * end].reshape(size, end - start)
+                yield self._alignment(codes, positions[start:end])
 
     @property
     def _edges(self) -> tuple[Integers, Integers, Integers, Integers]:
@@ -212,17 +222,31 @@ def _haplotypes(
     parent: Integers,
     offsets: Integers,
     mutations: Integers,
-    index: int,
+    first: int,
+    bounds: Integers,
     positions: Floats,
     sample_size: int,
-) -> tuple[Codes, Floats]:
-    """Return one sample's sequences, and its sorted `positions`, which are in edge order."""
-    own, order = slice(offsets[index], offsets[index + 1]), np.argsort(positions)
-    child, parent, mutations = child[own], parent[own], mutations[own]
+) -> Codes:
+    """Return the sequences of the samples from `first` on, and sort each one's `positions`."""
+    cells = np.zeros(sample_size * len(positions), np.uint8)
+    for index in range(len(bounds) - 1):
+        start, end = bounds[index], bounds[index + 1]
+        own = slice(offsets[first + index], offsets[first + index + 1])
+        codes = cells[sample_size * start : sample_size * end].reshape((sample_size, end - start))
+        _spell_sample(child[own], parent[own], mutations[own], positions[start:end], codes)
+    return cells
+
+
+@kernel
+def _spell_sample(
+    child: Integers, parent: Integers, mutations: Integers, positions: Floats, codes: Codes
+) -> None:
+    """The `positions` come in the order of the edges."""
+    order, unsorted = np.argsort(positions), positions.copy()
     columns, unused = np.empty_like(order), len(order)
-    columns[order] = np.arange(len(order))
-    codes = np.zeros((sample_size, len(columns)), np.uint8)
-    rows = tip_rows(child, parent, sample_size, len(child) + 1)
+    for column in range(len(order)):
+        columns[order[column]], positions[column] = column, unsorted[order[column]]
+    rows = tip_rows(child, parent, len(codes), len(child) + 1)
     for edge in range(len(child) - 1, -1, -1):
         unused -= mutations[edge]
         if rows[child[edge]] < 0:
@@ -230,7 +254,6 @@ def _haplotypes(
         inherit(codes, rows[parent[edge]], rows[child[edge]], 0, len(columns))
         for site in range(unused, unused + mutations[edge]):
             codes[rows[child[edge]], columns[site]] = 1
-    return codes, positions[order]
 
 
 @compiled

@@ -1,6 +1,7 @@
 """One simulated sample, with its genealogy and its parameters."""
 
 import contextlib
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,10 +17,15 @@ if TYPE_CHECKING:
 
 
 @attrs.define
-class _Reader:
-    """Builds the samples of a batch in turn, and only as far as they are asked for."""
+class _Batch:
+    """What replicates share. It builds its samples in turn, and only as far as they are wanted."""
 
     samples: Samples
+    columns: Mapping[str, Floats]
+    #: The row of `columns` that is its first sample's.
+    first_row: int
+    length: int | None
+    time_unit: str
     _index: int = -1
     _current: Any = None
     _rest: Iterator[Any] = iter(())
@@ -37,15 +43,9 @@ class _Reader:
 class Replicate:
     """Each part is built when it is first asked for."""
 
-    _reader: _Reader
+    _batch: _Batch
     #: Its place in its batch.
     _index: int
-    _columns: Mapping[str, Floats]
-    _row: int
-    #: The number of sites, if the run gave one.
-    length: int | None
-    #: The unit of the genealogy's times.
-    time_unit: str
 
     @classmethod
     def of_batches(
@@ -56,25 +56,35 @@ class Replicate:
         time_unit: str,
     ) -> Iterator[Self]:
         first_row = 0
-        for batch in batches:
-            reader = _Reader(batch)
-            for index in range(batch.count):
-                yield cls(reader, index, parameters, first_row + index, length, time_unit)
-            first_row += batch.count
+        for samples in batches:
+            batch = _Batch(samples, parameters, first_row, length, time_unit)
+            yield from map(cls, itertools.repeat(batch), range(samples.count))
+            first_row += samples.count
+
+    @property
+    def length(self) -> int | None:
+        """The number of sites, if the run gave one."""
+        return self._batch.length
+
+    @property
+    def time_unit(self) -> str:
+        """The unit of the genealogy's times."""
+        return self._batch.time_unit
 
     @property
     def data(self) -> Any:
         """The `Alignment` or the `Alleles`, which any engine can analyse."""
-        return self._reader.at(self._index)
+        return self._batch.at(self._index)
 
     @property
     def genealogy(self) -> Genealogy:
-        return self._reader.samples.genealogies[self._index]
+        return self._batch.samples.genealogies[self._index]
 
     @property
     def parameters(self) -> dict[str, float]:
         """What was drawn from the priors, by the names that results use."""
-        return {name: column[self._row].item() for name, column in self._columns.items()}
+        row = self._batch.first_row + self._index
+        return {name: column[row].item() for name, column in self._batch.columns.items()}
 
     def to_tskit(self) -> "tskit.TreeSequence":
         """Return the genealogy and the sites as a tree sequence. Time is in `time_unit`."""
@@ -89,7 +99,7 @@ class Replicate:
         from coalkit.data import tree_sequence
 
         with contextlib.suppress(UndefinedError):
-            sites = self._reader.samples.sites(self._index)
+            sites = self._batch.samples.sites(self._index)
             return tree_sequence.with_unique_mutations(self.genealogy, *sites, self.length)
         if isinstance(self.data, Alignment) and self.data.positions is None:
             return tree_sequence.with_sequences(self.genealogy, self.data)

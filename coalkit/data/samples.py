@@ -39,7 +39,7 @@ class Samples:
 
     @property
     def genealogies(self) -> Genealogies:
-        return self._genealogies or _lacks("a simulated genealogy")
+        return _lacks("a simulated genealogy") if self._genealogies is None else self._genealogies
 
     @functools.cached_property
     def total_lengths(self) -> Floats:

@@ -25,8 +25,10 @@ class UniqueSiteSamples(Samples):
         return self.sites_used
 
     def _alignment(self, codes: Codes, positions: Floats) -> Alignment:
+        names = numbered_names(self.sample_size)
         return Alignment(
-            names=numbered_names(self.sample_size),
+            names=names,
+            labels=names,
             codes=codes,
             length=self._length and max(self._length, len(positions)),
             alphabet=BINARY,

@@ -12,6 +12,7 @@ from coalkit.typing import Floats, Integers
 _OPEN, _CLOSE, _COMMA, _COLON, _POINT, _E, _PLUS, _MINUS, _ZERO = b"(),:.e+-0"
 _DECIMALS = 8
 _BYTES_PER_NODE = 32
+_POWERS = 10 ** np.arange(19)
 
 
 def newick(
@@ -73,10 +74,11 @@ def _link(child: Integers, parent: Integers, top: int) -> tuple[Integers, Intege
 @kernel
 def _spell_whole(text: Codes, start: int, number: int, width: int) -> int:
     """Write at least `width` digits, and return where they end."""
-    while number >= 10**width:
+    while number >= _POWERS[width]:
         width += 1
+    rest, ten = np.uint64(number), np.uint64(10)
     for place in range(start + width - 1, start - 1, -1):
-        text[place], number = _ZERO + number % 10, number // 10
+        text[place], rest = _ZERO + rest % ten, rest // ten
     return start + width
 
 

@@ -5,8 +5,7 @@ from typing import BinaryIO
 
 import attrs
 
-import coalkit
-from coalkit import Exporter, Genealogy, Replicate
+from coalkit import Exporter, Genealogy, Replicate, newick
 
 
 @attrs.frozen(kw_only=True)
@@ -33,8 +32,8 @@ class Newick(Exporter):
 def marginal_texts(genealogy: Genealogy, scale: float) -> Iterator[tuple[float, float, str]]:
     """Yield the ends and the text of each marginal genealogy, with times multiplied by `scale`."""
     for left, right, each in genealogy.marginals():
-        text = coalkit.newick(each.sample_size, each.child, each.parent, each.times * scale)
-        yield float(left), float(right), f"{text};"
+        times = each.times if scale == 1 else each.times * scale
+        yield left, right, f"{newick(each.sample_size, each.child, each.parent, times)};"
 
 
 @attrs.frozen(kw_only=True)
