@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from coalkit.interfaces.component import Component
+from coalkit.interfaces.demography import is_integrated
 from coalkit.kernels.methods import adapted_method, plain_fields
 from coalkit.parameters.paths import replace
 from coalkit.typing import Floats
@@ -41,13 +42,26 @@ def at_draws(component: Component, name: str, draws: Mapping[str, Any], rows: Fl
     if draws.keys() <= set(fields.dtype.names or ()):
         for path, values in draws.items():
             fields[path] = values
-        types = tuple(map(numba.typeof, (fields, rows, results)))
-        if loop := adapted_method(first, name, (_each_element, _each_row), types, numba.none):
-            loop.call(fields, rows, results)
+        if _fill_compiled(first, name, fields, rows, results):
             return results
     for index, row in enumerate(rows):
         results[index] = getattr(replace(component, draw_at(draws, index)), name)(row)
     return results
+
+
+def _fill_compiled(
+    component: Component, name: str, fields: np.ndarray, rows: Floats, results: Floats
+) -> bool:
+    """Fill in the results and return True, if numba can compile what they need."""
+    if is_integrated(component, name):
+        from coalkit.kernels.integrated import integrate_each
+
+        return integrate_each(component, name, fields, rows, results)
+    types = tuple(map(numba.typeof, (fields, rows, results)))
+    loop = adapted_method(component, name, (_each_element, _each_row), types, numba.none)
+    if loop:
+        loop.call(fields, rows, results)
+    return bool(loop)
 
 
 def draw_at(draws: Mapping[str, Any], index: int) -> dict[str, Any]:

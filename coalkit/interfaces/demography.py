@@ -8,7 +8,6 @@ import numpy as np
 
 from coalkit.errors import SpecError
 from coalkit.interfaces.component import Component, optional
-from coalkit.interfaces.numerical_intensity import IntensityTable
 from coalkit.typing import Floats
 
 # A sample of any size has found its ancestor by this intensity, but for a chance of 1e-17.
@@ -27,7 +26,7 @@ class Demography(Component):
     """Population size relative to today's, against time in units of N generations.
 
     Each method acts on an array, element by element. Only `relative_size` is required: the other
-    two are found by quadrature unless a subclass gives them, which is much faster.
+    two are found by quadrature unless a subclass gives them, which is faster.
     """
 
     kind: ClassVar[str] = "demography"
@@ -46,12 +45,17 @@ class Demography(Component):
     @optional
     def intensity(self, time: Floats) -> Floats:
         """Return the integral of 1 / relative_size from 0 to `time`."""
-        return IntensityTable.of(self).intensity(time)
+        return self._integrated("intensity", time)
 
     @optional
     def inverse_intensity(self, intensity: Floats) -> Floats:
         """Return the time by which `intensity` has built up, or infinity if it never does."""
-        return IntensityTable.of(self).inverse(intensity)
+        return self._integrated("inverse_intensity", intensity)
+
+    def _integrated(self, name: str, values: Floats) -> Floats:
+        from coalkit.kernels.integrated import integrated
+
+        return integrated(self, name, values)
 
     def times_at(self, intensities: Floats) -> Floats:
         """Return `inverse_intensity` of an array of any shape, or refuse a time that never comes.
@@ -61,7 +65,10 @@ class Demography(Component):
         with np.errstate(all="ignore"):
             times = np.reshape(self.inverse_intensity(np.ravel(intensities)), np.shape(intensities))
         if times.size and not 0 <= times.min() <= times.max() < np.inf:
-            raise SpecError(_UNDEFINED if times.min() < 0 else _ENDLESS, "demography")
+            has_no_size = np.isnan(times).any() and is_integrated(self, "inverse_intensity")
+            raise SpecError(
+                _UNDEFINED if has_no_size or times.min() < 0 else _ENDLESS, "demography"
+            )
         return times
 
     def refusal(self) -> str | None:
@@ -76,4 +83,13 @@ class Demography(Component):
     def is_constant(self) -> bool:
         """Whether the size has always been today's, as far as its intensity shows."""
         with np.errstate(all="ignore"):
+            # This spares most histories an integral out to the last of those times.
+            is_costly = is_integrated(self, "intensity")
+            if is_costly and np.any(abs(self.relative_size(_PROBE_TIMES) - 1) > 1e-6):
+                return False
             return bool(abs(self.intensity(_PROBE_TIMES) / _PROBE_TIMES - 1).max() < 1e-9)
+
+
+def is_integrated(component: Component, name: str) -> bool:
+    """Return whether this method is one that coalkit finds from a demography's size."""
+    return getattr(type(component), name) in (Demography.intensity, Demography.inverse_intensity)

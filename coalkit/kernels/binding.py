@@ -9,14 +9,13 @@ import numpy as np
 
 from coalkit.data.genealogy import Genealogy
 from coalkit.interfaces.component import Component
-from coalkit.interfaces.demography import Demography
+from coalkit.interfaces.demography import is_integrated
 from coalkit.interfaces.proposal import Proposal
 from coalkit.kernels import calls, methods
 from coalkit.kernels.compiler.pointers import Callback
 from coalkit.kernels.compiler.records import Record
 from coalkit.kernels.evidence import Evidence
 from coalkit.kernels.state import NONE, ChainState
-from coalkit.kernels.tabled import Table, TableReader, reloader
 from coalkit.kernels.unknowns import follower, spans
 from coalkit.model import Model, Unknown
 from coalkit.parameters.paths import value_at
@@ -61,7 +60,7 @@ class Binding:
         }
         self.workspaces: list[Record] = []
         self._alive: list[Any] = []
-        self._table = Table(self.sizes | {"room": 1})
+        self._tables: Any = None
 
     def attach(self, state: ChainState, evidence: Evidence, work: Record) -> None:
         self.state, self._record_sizes = state, work.sizes | state.sizes
@@ -124,22 +123,17 @@ class Binding:
             state.call_output[: len(results)] = results
 
         component = value_at(self.start, path)
-        if getattr(type(component), name) in (Demography.intensity, Demography.inverse_intensity):
-            self._attach_table(number, on_elements)
+        fields = state.fields[self._offsets[path] :].ctypes.data
+        if is_integrated(component, name):
+            from coalkit.kernels.tabled import ChainTables
+
+            self._tables = self._tables or ChainTables(state, component, fields, latest)
+            state.functions[number] = self._tables.addresses(name)
             return
         address = methods.method_address(component, name, adapters, state) if adapters else None
-        fields = state.fields[self._offsets[path] :].ctypes.data
         self._set_function(
             number, address, fields, on_elements if adapters is _ELEMENTWISE else on_nothing
         )
-
-    def _attach_table(self, number: int, in_python: Callable[[], None]) -> None:
-        table = self._table
-        table.follows_clock = self.start.demography.provides("with_mutation")
-        self._alive.append(reloader(self.state, table, self._latest["demography"], in_python))
-        is_inverse = number == calls.INVERSE_INTENSITY
-        reader = TableReader(is_inverse=is_inverse, reload=self._alive[-1].address)
-        self._attach_compiled(number, reader, "read", table)
 
     def _attach_prior(self, number: int, unknown: Unknown) -> None:
         state, prior = self.state, unknown.prior

@@ -7,6 +7,7 @@ import functools
 import logging
 import numbers
 import types
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -96,13 +97,18 @@ def adapted_method(
     adapters: tuple[Any, ...],
     argument_types: tuple[Any, ...],
     returns: Any,
+    **forms: Callable[[Any], Any],
 ) -> MachineCode | None:
-    """Return the first adapter that compiles with the component's method as its `method`."""
+    """Return the first adapter that compiles with the component's method as its `method`.
+
+    Each of the `forms` makes another kernel of the method, which adapters call by that name.
+    """
     function = getattr(type(component), name)
     if not component.provides(name) or not isinstance(function, types.FunctionType):
         return None
     link_special_functions()
     names = {"method": _as_kernel(function)} if adapters else {}
+    names |= {key: form(function) for key, form in forms.items()}
     adapted = [types.FunctionType(each.__code__, each.__globals__ | names) for each in adapters]
     for each in adapted or [function]:
         if code := machine_code(each, argument_types, returns):

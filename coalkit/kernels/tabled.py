@@ -1,68 +1,81 @@
-"""A chain's copy of the table of a demography that gives only its size.
+"""A chain's tables of a demography that gives only its size.
 
-Compiled code reads it, and calls Python only when the demography's parameters have changed.
+There are two, so that the table of the present parameters outlasts proposals that are turned down.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-import attrs
-import numpy as np
+import numba
 
 from coalkit.interfaces.component import Component
-from coalkit.interfaces.numerical_intensity import IntensityTable
 from coalkit.kernels import calls
-from coalkit.kernels.compiler.pointers import Callback, call_address
-from coalkit.kernels.compiler.records import Record, Scalar, Size, array
-from coalkit.kernels.panels import NUM_COLUMNS, read_one
+from coalkit.kernels.compiler.jit import kernel
+from coalkit.kernels.compiler.pointers import Callback, call_address, machine_code
+from coalkit.kernels.integrated import use_compiled_size, use_python_size
+from coalkit.kernels.lookup import look_up
+from coalkit.kernels.panels import INTENSITY, TIME, Table, clear
 from coalkit.kernels.state import ChainState
+from coalkit.typing import Floats
 
 
-class Table(Record):
-    """The panels, and the parameters and the clock that they were made for."""
+class ChainTables:
+    """`fields` is the address of the demography's fields, which follow the chain's parameters."""
 
-    room, num_parameters = Size(), Size()
-    #: The last row that is in use, or 0 before the first table is loaded.
-    last = Scalar(int)
-    panels = array(np.float64, "room", NUM_COLUMNS)
-    parameters = array(np.float64, "num_parameters")
-    follows_clock, clock = Scalar(bool), Scalar(float)
+    def __init__(
+        self, state: ChainState, demography: Component, fields: int, latest: Callable[[], Any]
+    ) -> None:
+        self._tables = [Table(key_size=state.num_parameters + 1) for _ in range(2)]
+        self._callbacks = []
+        for table in self._tables:
+            self._callbacks.append(Callback(table.enlarge))
+            table.enlarge_function = self._callbacks[-1].address or 0
+            if not use_compiled_size(table, demography, fields):
+                self._callbacks.append(use_python_size(table, latest))
+        self._types = tuple(map(numba.typeof, (table, state, table)))
+
+    def addresses(self, name: str) -> tuple[int, int, int]:
+        """Return the row of `state.functions` that stands in for the demography's method."""
+        function = _intensity if name == "intensity" else _inverse_intensity
+        code: Any = machine_code(function, self._types, numba.float64)
+        return code.address, self._tables[0].address, self._tables[1].address
 
 
-@attrs.frozen(kw_only=True)
-class TableReader(Component):
-    """Stands in for the demography's `intensity` or `inverse_intensity`."""
+def _intensity(first: Table, state: ChainState, second: Table) -> float:
+    return _answer(state, _table_for(state, first, second), TIME, calls.INTENSITY)
 
-    is_inverse: bool
-    #: The address of a function that loads the table, and then does this call's work.
-    reload: int
 
-    def read(self, state: ChainState, table: Table) -> float:
-        is_stale = table.last == 0
-        is_stale |= table.follows_clock and table.clock != state.fields[state.clock_field]
-        for index in range(state.num_parameters):
-            if state.parameter_group[index] == calls.ANCESTRY:
-                is_stale |= table.parameters[index] != state.parameters[index]
-        # Loading may move the panels, so this call must not go on to read them.
-        if is_stale:
-            return call_address(self.reload, 0, state, 0)
-        for index in range(state.call_size):
-            value = state.call_input[index]
-            state.call_output[index] = read_one(table.panels, table.last, self.is_inverse, value)
+def _inverse_intensity(first: Table, state: ChainState, second: Table) -> float:
+    return _answer(state, _table_for(state, first, second), INTENSITY, calls.INVERSE_INTENSITY)
+
+
+@kernel
+def _answer(state: ChainState, table: Table, axis: int, method: int) -> float:
+    if look_up(table, axis, state.call_input, state.call_output, state.call_size):
         return 0.0
+    # Enlarging moves the panels, so only a fresh call may read them.
+    call_address(table.enlarge_function, 0, table, 0)
+    return calls.call_function(state, method)
 
 
-def reloader(
-    state: ChainState, table: Table, latest: Callable[[], Any], then: Callable[[], None]
-) -> Callback:
-    """Return what copies the table of the `latest` demography, and `then` answers the call."""
+@kernel
+def _table_for(state: ChainState, first: Table, second: Table) -> Table:
+    """Return the table of the published parameters, starting one if there is none."""
+    clock = state.fields[state.clock_field]
+    for table in (first, second):
+        if table.key[-1] == clock and _is_for(table, state, state.parameters):
+            return table
+    table = second if _is_for(first, state, state.old_parameters) else first
+    for index in range(state.num_parameters):
+        table.key[index] = state.parameters[index]
+    table.key[-1] = clock
+    clear(table)
+    return table
 
-    def reload() -> None:
-        panels = IntensityTable.of(latest()).panels
-        if len(panels) > table.room:
-            table.resize({"room": 2 * len(panels)})
-        table.panels[: len(panels)], table.last = panels, len(panels) - 1
-        table.parameters[:], table.clock = state.parameters, state.fields[state.clock_field]
-        then()
 
-    return Callback(reload)
+@kernel
+def _is_for(table: Table, state: ChainState, parameters: Floats) -> bool:
+    for index in range(state.num_parameters):
+        if state.parameter_group[index] == calls.ANCESTRY and table.key[index] != parameters[index]:
+            return False
+    return True

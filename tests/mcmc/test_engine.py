@@ -21,6 +21,7 @@ from coalkit_plugins.mcmc import (
     WalkAtFixedHeights,
 )
 from coalkit_plugins.mutation import F84, HKY, JC69, GammaRates
+from tests.mcmc.test_snapshots import Seasons
 
 WARD = Path(__file__).parents[2] / "specs" / "ward.yaml"
 CASES = Path(__file__).parents[1] / "data" / "cases"
@@ -302,6 +303,20 @@ def test_a_subclass_is_taken_at_its_word():
     assert len(set(rates)) > 3
     times = state.height[3:] / state.clock_rate
     np.testing.assert_allclose(state.intensity[3:], np.expm1(rates[-1] * times) / rates[-1])
+
+
+def test_a_chains_tables_follow_its_parameters_in_compiled_code(caplog):
+    model = coalkit.Model(demography=Seasons(), mutation=JC69(theta=2))
+    with caplog.at_level(logging.INFO, "coalkit"):
+        chain = three_tip_chain(model, (WalkAtFixedHeights(), NodeHeights()))
+    assert "in Python" not in caplog.text
+    speeds, state = set(), chain.state
+    for _ in range(40):
+        speeds.add(speed := chain.advance(1).draws[0, 0])
+        times = state.height[3:] / state.clock_rate
+        exact = times + 0.9 * (1 - np.cos(speed * times)) / speed
+        np.testing.assert_allclose(state.intensity[3:], exact, rtol=1e-9)
+    assert len(speeds) > 3
 
 
 def three_tip_chain(model, proposals):

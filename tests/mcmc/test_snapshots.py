@@ -12,16 +12,27 @@ BASES = {"type": "hky", "theta": 8, "kappa": 5, "frequencies": [0.3, 0.2, 0.2, 0
 GAMMA = {"type": "hky", "site_rates": "gamma"}
 
 
+@attrs.frozen(kw_only=True)
+class Seasons(coalkit.Demography):
+    """Its tables, which no snapshot holds, outgrow their first room."""
+
+    speed: float = coalkit.parameter(above=0, default=coalkit.Uniform(lower=100, upper=200))
+
+    def relative_size(self, time):
+        return 1 / (1 + 0.9 * np.sin(self.speed * time))
+
+
 @pytest.mark.parametrize(
     ("size", "true_mutation", "model"),
     [
         (20, BASES, {"mutation": GAMMA, "demography": "exponential_growth"}),
         (20, BASES, {"mutation": GAMMA, "demography": "skyline"}),
+        (20, BASES, {"mutation": GAMMA, "demography": Seasons()}),
         (950, BASES, {"mutation": GAMMA}),
         (20, {"type": "infinite_sites", "theta": 4}, {"mutation": "infinite_sites"}),
         (8, {"type": "stepwise", "theta": 2}, {"mutation": "stepwise"}),
     ],
-    ids=["growth", "skyline", "large", "gene tree", "repeats"],
+    ids=["growth", "skyline", "size alone", "large", "gene tree", "repeats"],
 )
 def test_no_state_is_left_out_of_a_snapshot(size, true_mutation, model, monkeypatch):
     usual, comparisons = Runner.__call__, []

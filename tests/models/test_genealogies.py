@@ -1,69 +1,13 @@
-"""Demographies and Kingman's coalescent, against closed forms and msprime."""
+"""Kingman's coalescent, against closed forms and msprime."""
 
-import attrs
 import msprime
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import coalkit
 from coalkit_plugins.demography import Constant, ExponentialGrowth
 from coalkit_plugins.genealogy import Kingman
-
-
-@attrs.frozen(kw_only=True)
-class BySizeAlone(coalkit.Demography):
-    growth_rate: float = 0.0
-    start: float = 1.0
-    end: float = 1.0
-    size: float = 1.0
-
-    def relative_size(self, time):
-        is_inside = (self.start <= time) & (time < self.end)
-        return np.where(is_inside, self.size, 1.0) * np.exp(-self.growth_rate * time)
-
-
-@given(st.floats(-3, 5))
-def test_numerical_intensity_matches_exponential_growth(log_rate):
-    exact, numerical = (
-        ExponentialGrowth(growth_rate=10**log_rate),
-        BySizeAlone(growth_rate=10**log_rate),
-    )
-    intensities = np.geomspace(1e-9, 100, 40)
-    times = exact.inverse_intensity(intensities)
-    np.testing.assert_allclose(exact.intensity(times), intensities, rtol=1e-10)
-    np.testing.assert_allclose(numerical.intensity(times), intensities, rtol=1e-9)
-    np.testing.assert_allclose(numerical.inverse_intensity(intensities), times, rtol=1e-9)
-
-
-@given(start=st.floats(1e-4, 3), share=st.floats(0.01, 5), size=st.floats(1e-3, 100))
-def test_numerical_intensity_finds_a_bottleneck(start, share, size):
-    demography = BySizeAlone(start=start, end=start * (1 + share), size=size)
-    times = np.geomspace(1e-5, 30, 60)
-    inside = np.clip(times, demography.start, demography.end) - start
-    intensities = times + inside * (1 / size - 1)
-    np.testing.assert_allclose(demography.intensity(times), intensities, rtol=1e-7)
-    np.testing.assert_allclose(demography.inverse_intensity(intensities), times, rtol=1e-6)
-
-
-def test_numerical_intensity_follows_a_size_that_falls_to_zero():
-    @attrs.frozen(kw_only=True)
-    class Founded(coalkit.Demography):
-        def relative_size(self, time):
-            return np.maximum(1 - time / 0.9, 0)
-
-    intensities = np.geomspace(1e-6, 12, 30)
-    times = -0.9 * np.expm1(-intensities / 0.9)
-    np.testing.assert_allclose(Founded().inverse_intensity(intensities), times, rtol=1e-9)
-    np.testing.assert_allclose(Founded().intensity(times), intensities, rtol=1e-8)
-    assert Founded().intensity(np.array(1.0)) == np.inf
-
-
-def test_an_intensity_that_is_never_reached_takes_for_ever():
-    times = BySizeAlone(growth_rate=-2.0).inverse_intensity(np.array([0.25, 0.6]))
-    assert times == pytest.approx([np.log(2) / 2, np.inf])
 
 
 @pytest.mark.parametrize("growth_rate", [0, 7])

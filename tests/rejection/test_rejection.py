@@ -105,7 +105,7 @@ class StrangersGrowth(coalkit.Demography):
     [
         (Kingman(), lambda prior: ExponentialGrowth(growth_rate=prior), 50_000),
         (Opaque(), lambda prior: ExponentialGrowth(growth_rate=prior), 1_500),
-        (Kingman(), lambda prior: StrangersGrowth(speed=prior), 300),
+        (Kingman(), lambda prior: StrangersGrowth(speed=prior), 5_000),
     ],
 )
 def test_a_prior_on_growth_is_updated_by_the_sites(genealogy, make, draws):

@@ -50,6 +50,12 @@ class Batch:
             if path.startswith(f"{part}.")
         }
 
+    @property
+    def integrates_each_trial(self) -> bool:
+        """Whether each call of `times` integrates every trial's size anew, from the present."""
+        has_inverse = self.first_model.demography.provides("inverse_intensity")
+        return bool(self.varying("demography")) and not has_inverse
+
     @functools.cached_property
     def _thetas(self) -> list[Any]:
         return region_thetas(self.draws) if self.evidence.has_counts else []

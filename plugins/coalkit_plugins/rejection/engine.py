@@ -128,6 +128,11 @@ class Rejection(InferenceEngine):
         max_trials = self.draws if self.weighted else self.max_trials or 0
 
         def merge(tally: Tally, block: Trials) -> Tally:
+            if tally.block_size != sampler.block_size:
+                raise CoalkitError(
+                    "the checkpoint counts its trials in blocks of another size, as another "
+                    "version of coalkit did. Start the run afresh."
+                )
             tally.add(block)
             count = tally.num_trials if self.weighted else tally.num_kept
             execution.progress.update("Drawing genealogies", min(count / self.draws, 1))

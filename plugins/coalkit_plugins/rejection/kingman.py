@@ -13,7 +13,7 @@ _GROWTH_OF_STAGES = 4
 
 def kingman_trials(batch: Batch) -> Kept:
     """Return the trials that pass, with their times."""
-    if not (batch.evidence.num_carriers or batch.population):
+    if not (batch.evidence.num_carriers or batch.population or batch.integrates_each_trial):
         return _in_stages(batch)
     if batch.evidence.num_carriers:
         intensities, kept = _with_event(batch)

@@ -18,7 +18,12 @@ from coalkit_plugins.rejection.tally import Trials
 # Work is counted in coalescences of Kingman's process, each of which takes some 10 ns. Counting
 # it, and not the time, keeps a seed's outcome the same on any machine.
 _BLOCK_WORK = 1 << 21
-_WORK_OF_A_TRIAL, _WORK_OF_AN_EDGE, _WORK_OF_A_PYTHON_CALL = 20, 4, 40_000
+_WORK_OF_A_TRIAL, _WORK_OF_AN_EDGE, _WORK_OF_AN_INTEGRAL, _WORK_OF_A_PYTHON_CALL = (
+    20,
+    4,
+    1_000,
+    40_000,
+)
 _LEAST_WORK_ALLOWED, _WORK_ALLOWED_PER_DRAW, _MOST_WORK_ALLOWED = 5e8, 4e6, 4e10
 _TIMES = ("age", "carrier_tmrca", "tmrca", "population_tmrca")
 
@@ -66,11 +71,10 @@ class Sampler:
     def trial_work(self) -> int:
         size, probe = self.evidence.sample_size, self.probe
         varies = bool(probe.varying("demography"))
-        is_numerical = not probe.first_model.demography.provides("inverse_intensity")
         if self.uses_times_alone:
             work = _WORK_OF_A_TRIAL + size * (3 if self.evidence.num_carriers else 1)
             work += num_followed(size, self.population) // 4
-            return work + _WORK_OF_A_PYTHON_CALL * (varies and is_numerical)
+            return work + _WORK_OF_AN_INTEGRAL * probe.integrates_each_trial
         work = _WORK_OF_A_TRIAL + _WORK_OF_AN_EDGE * len(self.probe_genealogy.child)
         return work + _WORK_OF_A_PYTHON_CALL * (varies or bool(probe.varying("genealogy")))
 
