@@ -97,7 +97,7 @@ def _unit_seconds(engine: str, spec: dict[str, Any], seed: int) -> float:
         """Return the seconds and the units of work of a run."""
         sized, start = {"engine": {"type": engine, key: amount, **settings}}, time.process_time()
         result = coalkit.run(spec | sized, seed=seed, workers=1)
-        units = result.tables[0].rows[0][0] if engine == "rejection" else amount
+        units = result.tables["trials"].rows[0][0] if engine == "rejection" else amount
         return time.process_time() - start, units
 
     # The first run may have had to compile.
