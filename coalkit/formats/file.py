@@ -34,7 +34,7 @@ _BYTE_ORDER_MARK, _END_OF_FILE = "\ufeff", "\x1a"
 class DataFile:
     """Reads UTF-8 text with any line ends, and words the errors that point into it."""
 
-    path: Path
+    path: Path = attrs.field(converter=Path)
 
     def error(self, problem: str, line: int | None = None) -> DataError:
         """Return the error to raise for a problem, whose last sentence is the fix."""

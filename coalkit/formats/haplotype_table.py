@@ -11,7 +11,14 @@ from coalkit.data.alignment import Alignment
 from coalkit.formats.counts import counts_in, expand, numbered
 from coalkit.formats.file import DataFile
 from coalkit.formats.sequences import Record, align, as_whole_locus, check_names, without_spaces
-from coalkit.formats.spreadsheet import COUNT, INDIVIDUAL, POPULATION, TYPE, Column
+from coalkit.formats.spreadsheet import (
+    COUNT,
+    INDIVIDUAL,
+    POPULATION,
+    TYPE,
+    Column,
+    without_field_notes,
+)
 from coalkit.typing import Integers
 
 if TYPE_CHECKING:
@@ -35,7 +42,7 @@ def site_columns(columns: Sequence[Column]) -> list[Column]:
 def read_haplotypes(file: DataFile, columns: Sequence[Column], source: "DataSource") -> Alignment:
     sites = site_columns(columns)
     others = [each for each in columns if each not in sites]
-    names = _names(others, len(columns[0].cells))
+    names = _names(columns, others)
     counts = counts_in([each for each in others if each.cells is not names])
     lines = columns[0].lines
     if counts is None and others and others[0].is_numeric and not others[0].heading:
@@ -70,12 +77,29 @@ def _holds_sites(column: Column) -> bool:
     return num_bases > 0.9 * len(text) and any(base in first.upper() for base in "ACGTU")
 
 
-def _names(others: Sequence[Column], num_rows: int) -> Sequence[str]:
+def _names(columns: Sequence[Column], others: Sequence[Column]) -> Sequence[str]:
     named = [each for each in others if each.is_headed(TYPE) or each.is_headed(INDIVIDUAL)]
-    named += [
-        each for each in others[:1] if not each.is_headed(COUNT) and not each.is_headed(POPULATION)
-    ]
-    return named[0].cells if named else [f"haplotype{row + 1}" for row in range(num_rows)]
+    if not named and others and _is_of_names(others[0], columns, others):
+        named = [others[0]]
+    return named[0].cells if named else [f"haplotype{x + 1}" for x in range(len(columns[0].cells))]
+
+
+def _is_of_names(first: Column, columns: Sequence[Column], others: Sequence[Column]) -> bool:
+    """Return whether the first column that holds no sites, under an unusual heading, has names."""
+    if counting := [x for x in others if x.is_headed(COUNT) or x.is_headed(POPULATION)]:
+        return first not in counting
+    numeric = [each for each in without_field_notes(others) if each.is_numeric]
+    if first not in numeric or not first.heading or first.is_row_numbers:
+        return True
+    # Numbers may as well be the counts in a population, if they follow the sites or lead others.
+    if first is columns[0] and columns[1] not in numeric:
+        return True
+    if first is not columns[0] and len(numeric) > 1:
+        return False
+    raise first.file.error(
+        f"{first.heading!r} may be names or counts. Head it haplotype or count, or put a column "
+        "of names first."
+    )
 
 
 def _sequences(sites: Sequence[Column]) -> list[str]:

@@ -18,6 +18,7 @@ _CONSTANT_PER_VARYING = 0.1
 _ASCII_SPACES = "".join(each for each in map(chr, range(128)) if each.isspace())
 _LONG_TEXT = 1_000
 _BINARY_ROW = re.compile(r"[-?N\s]*[01][-01?N\s]*")
+_STRAY = re.compile(r"[^A-Za-z0-9?.~*-]|(?<=[ACGTacgt]{4})\d|\d(?=[ACGTacgt]{4})")
 _HINT_OF_DATE = re.compile(r"=|19\d\d|20\d\d")
 _DATE = re.compile(
     r"(?<!\d)(?:19|20)\d\d([-/])[01]\d\1[0-3]\d(?!\d)"  # 2014-05-12
@@ -168,7 +169,7 @@ def check_shape(file: DataFile, records: Sequence[Record], num_rows: int, width:
         if len(record.sequence) != width:
             raise file.error(
                 f"{record.name!r} has {len(record.sequence)} sites, but the header declares "
-                f"{width}. Correct it, or restore a file cut short.",
+                f"{width}. {_stray_text(record) or 'Correct it, or restore a file cut short.'}",
                 record.line,
             )
     if len(records) != num_rows:
@@ -184,12 +185,22 @@ def _unequal_lengths(file: DataFile, records: Sequence[Record]) -> DataError:
         return file.error(problem, empty.line)
     ((width, count),) = Counter(len(record.sequence) for record in records).most_common(1)
     odd = next(record for record in records if len(record.sequence) != width)
+    fix = _stray_text(odd) or (
+        "Align them first (with MAFFT or MUSCLE, say), or restore the file if it was cut short."
+    )
     return file.error(
-        f"{odd.name!r} has {len(odd.sequence)} sites, against {width} in "
-        f"{count} of the {len(records)} sequences. Align them first (with MAFFT "
-        "or MUSCLE, say), or restore the file if it was cut short.",
+        f"{odd.name!r} has {len(odd.sequence)} sites, against {width} in {count} of the "
+        f"{len(records)} sequences. {fix}",
         odd.line,
     )
+
+
+def _stray_text(record: Record) -> str:
+    """Return the fix for a wrong length, if the cause is something that is no sequence at all."""
+    found = _STRAY.search(record.sequence)
+    if not found:
+        return ""
+    return f"It holds {found[0]!r} at site {found.start() + 1}: remove any note, mark or numbering."
 
 
 def _check_symbols(file: DataFile, record: Record, alphabet: Alphabet, is_first: bool) -> None:

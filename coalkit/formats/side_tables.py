@@ -43,10 +43,15 @@ def with_populations(data: Sample, file: DataFile, source: "DataSource") -> Samp
     note += f", under {column.heading!r}." if column.heading else "."
     if unused := len(names.cells) - len({entry for found in entries for entry in found}):
         note += f" {unused:,} of its rows are for other samples."
-    data = attrs.evolve(data, populations=populations).noting(note)
-    for rows in group_rows([re.sub(r"[\W_]", "", name).lower() for name in populations]).values():
+    return attrs.evolve(data, populations=populations).noting(note)
+
+
+def doubting_populations(data: Sample) -> Sample:
+    """Warn of populations whose names differ only in case or punctuation."""
+    names = list(data.populations)
+    for rows in group_rows([re.sub(r"[\W_]", "", name).lower() for name in names]).values():
         if len(rows) > 1:
-            alike = " and ".join(repr(list(populations)[row]) for row in rows)
+            alike = " and ".join(repr(names[row]) for row in rows)
             data = data.warning(f"The populations {alike} were kept apart. Are they one?")
     return data
 

@@ -14,7 +14,7 @@ from coalkit.formats.file import DataFile
 from coalkit.formats.outgroup import set_aside_outgroup
 from coalkit.formats.reference import with_reference
 from coalkit.formats.sequences import alphabet_named
-from coalkit.formats.side_tables import with_counts, with_populations
+from coalkit.formats.side_tables import doubting_populations, with_counts, with_populations
 from coalkit.interfaces.check import DataCheck
 from coalkit.interfaces.component import Component
 from coalkit.interfaces.reader import Reader
@@ -161,6 +161,8 @@ class DataSource(Component):
             data = with_counts(data, DataFile(self.counts), self.outgroup_names)
         if self.populations:
             data = with_populations(data, DataFile(self.populations), self)
+        if data.populations and not self.pool:
+            data = doubting_populations(data)
         if self.reference and isinstance(data, Alignment) and "reference" not in reader.options:
             data = with_reference(data, DataFile(self.reference))
         try:

@@ -40,6 +40,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+_NUMBER = re.compile(r"\d[\d.,]*([eE][-+]?\d+)?")
 _ERROR_CELL = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
@@ -60,6 +61,12 @@ class Column:
         """Whether most of the filled cells start as a number does."""
         filled = [cell for cell in self.cells if cell not in ABSENT]
         return sum(cell[0].isdigit() for cell in filled) > len(filled) / 2
+
+    @property
+    def is_row_numbers(self) -> bool:
+        """Whether it counts the rows, from 0 or from 1."""
+        first = 0 if self.cells[0] == "0" else 1
+        return all(cell == str(number) for number, cell in enumerate(self.cells, first))
 
     @property
     def is_shares(self) -> bool:
@@ -175,8 +182,7 @@ def has_heading(cells: Sequence[str]) -> bool:
 
 def _numbers_rows(column: Column) -> bool:
     """R and pandas write each row's number under no heading."""
-    first = 0 if column.cells[0] == "0" else 1
-    return not column.heading and all(x == str(i) for i, x in enumerate(column.cells, first))
+    return not column.heading and column.is_row_numbers
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -196,7 +202,33 @@ def _header_index(rows: list[Row]) -> int:
         is_plainly_header = has_heading(cells[:1]) and has_heading(cells[1:2])
         if is_plainly_header or (has_heading(cells) and widths[index] >= usual[0][0] - 1):
             return index
-    return wide[0] if wide else 0
+    headings = (index for index in wide[:10] if _heads_numbers(rows, index, wide))
+    return next(headings, wide[0] if wide else 0)
+
+
+def _heads_numbers(rows: list[Row], index: int, wide: list[int]) -> bool:
+    """Return whether a row of words has numbers below it, and only comments or titles above.
+
+    Those may hold the delimiter, as a citation does its commas.
+    """
+    own, *below = rows[index : index + 2]
+    above = (rows[each] for each in wide if each < index)
+    return (
+        not _is_comment(own)
+        and not _has_number(own)
+        and any(len(row.cells) == len(own.cells) and _has_number(row) for row in below)
+        and all(
+            _is_comment(x) or (len(x.cells) != len(own.cells) and not _has_number(x)) for x in above
+        )
+    )
+
+
+def _is_comment(row: Row) -> bool:
+    return row.cells[0].startswith("#")
+
+
+def _has_number(row: Row) -> bool:
+    return any(_NUMBER.fullmatch(cell) for cell in row.cells)
 
 
 def _is_remark(row: Row) -> bool:

@@ -247,3 +247,55 @@ def test_a_row_whose_name_is_a_spreadsheet_error_is_not_dropped(tmp_path, cell):
     path.write_text(f"allele,count\nfast,10\n{cell},7\n# a comment\nslow,3\n")
     with pytest.raises(coalkit.DataError, match=r"csv:3: .*spreadsheet's error"):
         coalkit.read(path)
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "# From Ames A, Bell B, Cole C (2002),\n# Nature 416, 726, 729\n",
+        "Sizes, as we found them\n",
+        "# Sizes\n#",
+    ],
+)
+def test_commas_in_a_comment_or_title_do_not_make_it_the_headings(tmp_path, above):
+    path = beside(tmp_path, f"{above}epoch,years,gene_copies\nnow,0,200\nthen,1.5,50\n")
+    columns = coalkit.read_columns(coalkit.DataFile(str(path)), lambda cells: False)
+    assert [(each.heading.lstrip("#"), *each.cells) for each in columns] == [
+        ("epoch", "now", "then"),
+        ("years", "0", "1.5"),
+        ("gene_copies", "200", "50"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sequence,east,west\nACGT,12,3\nACTT,0,7\n",
+        "5,9,east,west\nA,G,12,3\nC,T,0,7\n",
+        "code,5,9,east,west\n101,A,G,12,3\n205,C,T,0,7\n",
+        "code,east,west,5,9\n1,12,3,A,G\n2,0,7,C,T\n",
+    ],
+)
+def test_counts_are_not_taken_for_names(tmp_path, text):
+    assert sizes(read_text(tmp_path, text)) == {"east": 12, "west": 10}
+
+
+@pytest.mark.parametrize(
+    "text", ["east,west,5,9\n12,3,A,G\n0,7,C,T\n", "sequence,east\nACGT,12\nACTT,3\n"]
+)
+def test_numbers_that_may_be_names_or_counts_are_refused(tmp_path, text):
+    with pytest.raises(coalkit.DataError, match="'east' may be names or counts"):
+        read_text(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,population,D1.1,D1.2\na,east,12,14\nb,East.,12,13\n",
+        "id,population,sequence\na,east,ACGT\nb,East.,ACGA\n",
+        "#MEGA\n#a_{east}\nACGT\n#b_{East.}\nACGA\n",
+    ],
+)
+def test_a_file_s_own_populations_that_are_spelt_alike_get_a_warning(tmp_path, text):
+    (warning,) = read_text(tmp_path, text).warnings
+    assert "'east' and 'East.' were kept apart" in warning
