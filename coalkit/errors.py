@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+_MOST_GUESSES = 4
+
 
 class CoalkitError(ValueError):
     """Bad input. The message says where it is, what is wrong and how to fix it."""
@@ -31,9 +33,17 @@ def join_keys(*keys: object) -> str:
     return ".".join(str(key) for key in keys if key != "")
 
 
+def nearest(name: object, choices: Iterable[str]) -> str:
+    """Return the question that offers the nearest choices, and a space; or nothing."""
+    word, known = str(name).lower(), list(choices)
+    # All that have it as a part, since to pick one, as among rates, may be to pick the wrong unit.
+    found = [each for each in known if f"_{word}_" in f"_{each}_"][:_MOST_GUESSES]
+    found = found or difflib.get_close_matches(word, known, n=1)
+    return f"Did you mean {' or '.join(map(repr, found))}? " if found else ""
+
+
 def suggest(name: object, choices: Iterable[str]) -> str:
     """Return the sentences that offer the nearest of `choices` to a name that is not among them."""
     known = sorted(choices)
-    nearest = difflib.get_close_matches(str(name).lower(), known, n=1)
-    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    guess = nearest(name, known)
     return f"{guess}Use one of: {', '.join(known)}." if known else "Remove it."

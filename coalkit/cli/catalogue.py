@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from coalkit.cli.terminal import output, plain
-from coalkit.errors import CoalkitError, suggest
+from coalkit.errors import CoalkitError, nearest
 from coalkit.registry import installed
 from coalkit.spec.description import SECTIONS, Description, Key, paragraphs
 
@@ -39,7 +39,8 @@ def show_named(name: str) -> None:
     found = [entry for entry in entries if spellings & {entry[1], f"{entry[0]}.{entry[1]}"}]
     if not found:
         names = {each for _, each, _ in entries}
-        raise CoalkitError(f"nothing installed is named {name!r}. {suggest(name, names)}")
+        guess = nearest(name, sorted(names))
+        raise CoalkitError(f"nothing installed is named {name!r}. {guess}See: coalkit list")
     for kind, each, record in found:
         output.print(Text.assemble(plain(each, "bold cyan"), plain(f" ({kind})")))
         for block in _description(record):

@@ -1,23 +1,22 @@
 """`check`: say what a data file or a spec holds, and what may be wrong with it."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from rich.text import Text
 
+from coalkit.cli.file_kinds import looks_like_spec
 from coalkit.cli.terminal import complain, output, plain
 from coalkit.data.alignment import Alignment
 from coalkit.data.gene_copies import Collection, GeneCopies
 from coalkit.data.observed import ObservedSequences, observe
 from coalkit.execution.screening import review
-from coalkit.formats.file import DataFile
+from coalkit.execution.unit_doubts import doubts_of_model
+from coalkit.model import Model
 from coalkit.spec.spec import check
 
 _MOST_SHOWN = 12
-# After any comments, a spec starts with a key and a colon, as no data format does.
-_SPEC = re.compile(r"(\s*(#.*|---)\n)*[\s{\"]*(?!segsites)[a-z_]+\"?:\s")
 
 
 def check_file(
@@ -25,7 +24,7 @@ def check_file(
 ) -> None:
     """Print what was read. A spec is also put through every check that running it would make."""
     settings = [*([f"data.length={length}"] if length else []), *settings]
-    is_spec = _SPEC.match(DataFile(path).head()) is not None
+    is_spec = looks_like_spec(path)
     spec, data = check(
         path if is_spec else {"data": {"path": path}},
         settings,
@@ -48,18 +47,19 @@ def check_file(
             _say(
                 "Populations", ", ".join(sizes[:_MOST_SHOWN]) + ", ..." * (len(sizes) > _MOST_SHOWN)
             )
-    _show_review(data, spec.genealogy.explains)
+    _show_review(data, spec.model)
 
 
-def _show_review(data: Any, skipped: Sequence[str]) -> None:
-    found = review(data, skipped)
+def _show_review(data: Any, model: Model) -> None:
+    found = review(data, model.genealogy.explains)
+    warnings = (*found.warnings, *doubts_of_model(model))
     for note in found.notes:
         output.print(plain(note), soft_wrap=True)
-    for warning in found.warnings:
+    for warning in warnings:
         complain("Warning", warning, "yellow")
     for refusal in found.refusals:
         complain("Not one genealogy", refusal)
-    if not found.warnings and not found.refusals:
+    if not warnings and not found.refusals:
         output.print(plain("Nothing looks wrong.", "green"))
 
 

@@ -158,7 +158,9 @@ def analyze(data: Path, length: int | None, settings: Sequence[str], **options: 
       --set engine=summary       (the table of statistics alone)
     """
     from coalkit.cli.default_spec import default_spec
+    from coalkit.cli.file_kinds import expect_data
 
+    expect_data(data)
     spec, settings = default_spec(data, length, settings)
     _run(spec, settings=settings, **options)
 
@@ -168,6 +170,9 @@ def analyze(data: Path, length: int | None, settings: Sequence[str], **options: 
 @_run_options
 def run(spec: Path, **options: Any) -> None:
     """Run a YAML spec, such as the spec.yaml of an earlier result."""
+    from coalkit.cli.file_kinds import expect_spec
+
+    expect_spec(spec)
     _run(spec, **options)
 
 

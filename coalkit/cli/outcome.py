@@ -10,6 +10,7 @@ from rich.text import Text
 from coalkit.cli.terminal import complain, output, plain
 from coalkit.report.labels import listed_names
 from coalkit.report.numbers import EstimateText, cell
+from coalkit.report.record import has_chains
 from coalkit.results.result import Result
 from coalkit.results.result import Table as ResultTable
 
@@ -39,6 +40,8 @@ def show_warnings(result: Result) -> None:
 def _show_numbers(result: Result) -> None:
     for table in result.tables.values():
         if table.shown_in == "terminal" or _is_all_there_is(table, result):
+            if table.shown_in != "terminal" and len(result.tables) > 1:
+                output.print(plain(table.title, "bold"), soft_wrap=True)
             for piece in _fitted(table.columns, table.rows):
                 output.print(piece)
             output.print(plain(table.caption, "dim"), soft_wrap=True)
@@ -51,8 +54,9 @@ def _show_numbers(result: Result) -> None:
 
 
 def _is_all_there_is(table: ResultTable, result: Result) -> bool:
-    """Return whether a short table is the run's whole answer, which then belongs on the screen."""
-    is_alone = len(result.tables) == 1 and not result.estimates and not result.parts
+    """Return whether a short table is among a run's only answers, and so belongs on the screen."""
+    has_lead = any(each.shown_in == "terminal" for each in result.tables.values())
+    is_alone = not (has_lead or result.estimates or result.parts)
     return is_alone and table.shown_in != "file" and len(table.rows) <= _MOST_ROWS
 
 
@@ -83,9 +87,12 @@ def _plain_table() -> Table:
 def _estimates(result: Result) -> Table:
     table = _plain_table()
     table.add_column("", overflow="fold")
-    for heading in ("median", "95% interval", "ESS", "R-hat"):
+    # Without chains there is no R-hat, which leaves room for the mean.
+    is_chain = has_chains(result)
+    for heading in ("median", "95% interval", *(("ESS", "R-hat") if is_chain else ("mean", "ESS"))):
         table.add_column(heading, justify="right", overflow="fold")
     for name in listed_names(result):
         text = EstimateText.of(result.estimates[name])
-        table.add_row(plain(name), text.median, text.interval, text.ess, text.r_hat)
+        rest = (text.ess, text.r_hat) if is_chain else (text.mean, text.ess)
+        table.add_row(plain(name), text.median, text.interval, *rest)
     return table

@@ -17,8 +17,10 @@ from coalkit.execution.context import Execution
 from coalkit.execution.finishing import finished
 from coalkit.execution.identity import identity_of
 from coalkit.execution.measuring import measure
+from coalkit.execution.plugin_faults import check_size_today, checked_result
 from coalkit.execution.screening import merged, review
 from coalkit.execution.stopping import marked_if_partial, stoppable
+from coalkit.execution.unit_doubts import doubts_of_model
 from coalkit.interfaces.engine import InferenceEngine
 from coalkit.model import Model
 from coalkit.parameters.grid import Grid
@@ -77,7 +79,7 @@ def _plan(job: _Job, data: Any) -> _Run:
     if screening.refusals and job.engine.assumes_one_genealogy:
         others = _offer(job.model, data, one_genealogy=False)
         raise DataError(f"{_place_of(data)}: {' '.join(screening.refusals)}{others}")
-    warnings = (*screening.refusals, *screening.warnings)
+    warnings = (*screening.refusals, *screening.warnings, *doubts_of_model(job.model))
     return _describing(_plan_grid(job, data), data, screening.notes, warnings)
 
 
@@ -177,6 +179,7 @@ def _grid_points(job: _Job) -> list[dict[str, Any]]:
 
 def _prepare(job: _Job, data: Any) -> _Job:
     model = job.model.adapted_to(data)
+    check_size_today(model)
     if reason := _refusal(job.engine, model, data):
         name = installed().name_of(type(job.engine))
         raise SpecError(f"{name} cannot run: {reason}{_offer(model, data)}", "engine")
@@ -227,8 +230,8 @@ def _infer(job: _Job, data: Any, execution: Execution) -> Result:
 
 def _fit(job: _Job, data: Any, execution: Execution) -> Result:
     model = _as_seen_by(job.engine, job.model, data)
-    fit = _recorded(job.engine.infer(model, data, execution), job, data, execution)
-    return finished(fit, job.model, execution)
+    fit = checked_result(job.engine.infer(model, data, execution), job.engine)
+    return finished(_recorded(fit, job, data, execution), job.model, execution)
 
 
 def _recorded(result: Result, job: _Job, data: Any, execution: Execution) -> Result:

@@ -4,6 +4,7 @@ import attrs
 
 from coalkit.execution.context import Execution
 from coalkit.execution.stopping import stoppable
+from coalkit.execution.unit_doubts import doubts_of_fit
 from coalkit.model import Model
 from coalkit.results.result import Result
 
@@ -15,6 +16,9 @@ def finished(fit: Result, model: Model, execution: Execution) -> Result:
     """Return the fit, which must have its provenance, with all that is added to it."""
     for part in (model.demography, model.mutation, model.genealogy):
         fit = part.described(fit, execution.rng(_FIRST_STREAM))
+    assert fit.provenance
+    if doubts := tuple(doubts_of_fit(fit, model, getattr(fit.provenance.data, "sample_size", 0))):
+        fit = attrs.evolve(fit, warnings=(*fit.warnings, *doubts))
     with stoppable(execution, has_something=lambda: True):
         for index, check in enumerate(model.checks or ()):
             before = fit

@@ -41,6 +41,8 @@ def difference(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | Non
             return "is of other data"
         if key.endswith(_CODE):
             return f"was made before the plugin file of {key.removesuffix(_CODE)} was edited"
+        if {old[key], new[key]} == {"given", None}:
+            return f"has {key}, unlike this run" if old[key] else f"has no {key}, unlike this run"
         return f"has {key} = {json.dumps(old[key])}, but this run has {json.dumps(new[key])}"
     for key, target in wanted["targets"].items():
         if (earlier := saved["targets"].get(key)) and target and target < earlier:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import attrs
 
 from coalkit.collector import collecting_rarely
+from coalkit.errors import CoalkitError
 from coalkit.interfaces.component import Component
 
 if TYPE_CHECKING:
@@ -79,8 +80,11 @@ class InferenceEngine(Component):
         """
         from coalkit.execution.context import Execution
         from coalkit.execution.driver import drive
+        from coalkit.model import Model
         from coalkit.spec.shapes import Record
 
+        if not isinstance(model, Model) or isinstance(data, str | Path):
+            raise CoalkitError("run takes a coalkit.Model, and then data from coalkit.read(path).")
         engine = Record(type(self)).build_at("engine", self, Path())
         model = Record(type(model)).build(model, Path())
         execution = Execution.start(seed, workers, progress, checkpoints)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from coalkit.data.genealogy import Genealogy
+from coalkit.errors import SpecError
 from coalkit.interfaces.component import Component
 from coalkit.interfaces.demography import is_integrated
 from coalkit.interfaces.proposal import Proposal
@@ -179,7 +180,18 @@ class Binding:
         if address is None:
             _note_slow_method(type(component).__name__)
         in_python = functools.partial(getattr(component, name), *records)
+        if name == "propose":
+            in_python = functools.partial(_hastings_ratio, in_python, type(component).__name__)
         self._set_function(number, address, self._fixed_fields(component), in_python)
+
+
+def _hastings_ratio(propose: Callable[[], float | None], name: str) -> float:
+    if (log_ratio := propose()) is None:
+        problem = (
+            f"{name}.propose returned nothing. Return the log Hastings ratio, even if it is 0."
+        )
+        raise SpecError(problem, "engine")
+    return log_ratio
 
 
 def _has_method(model: Model, path: str, name: str) -> bool:

@@ -1,6 +1,7 @@
 """The table of components, by kind and name."""
 
 import inspect
+import logging
 
 import attrs
 
@@ -16,23 +17,43 @@ class Registry:
     _defaults: dict[str, str] = attrs.field(factory=dict, init=False)
     #: A sentence for each plugin that failed to load and each name that was claimed twice.
     problems: list[str] = attrs.field(factory=list, init=False)
+    _announces: bool = attrs.field(default=False, init=False)
 
     def add(self, name: str, component: type[Component], *, default: bool = False) -> None:
-        """Register a class under `name`. A spec that names no type gets the kind's default."""
+        """Register a class under `name`. A spec that names no type gets the kind's default.
+
+        A class that is defined again, as in a notebook, takes the place of its earlier self.
+        """
+        if not (inspect.isclass(component) and hasattr(component, "kind")):
+            raise TypeError("add takes a name, and then a class such as a subclass of Demography")
         if inspect.isabstract(component):
             missing = ", ".join(sorted(component.__abstractmethods__))
             raise TypeError(f"{component.__name__} must define {missing}")
-        earlier = self._classes.setdefault(component.kind, {}).setdefault(name, component)
-        if earlier is not component:
-            self.problems.append(
+        classes = self._classes.setdefault(component.kind, {})
+        earlier = classes.setdefault(name, component)
+        if earlier is not component and repr(earlier) == repr(component):
+            classes[name] = component
+        elif earlier is not component:
+            self._note(
                 f"The {component.kind} name {name!r} is claimed by both {earlier.__module__} and "
                 f"{component.__module__}. The first is used; rename the second to use it."
             )
         elif default and self._defaults.setdefault(component.kind, name) != name:
-            self.problems.append(
+            self._note(
                 f"{name!r} asks to be the default {component.kind}, "
                 f"but that stays {self._defaults[component.kind]!r}."
             )
+
+    def announce(self) -> None:
+        """Log the problems so far, and each later one as it comes."""
+        self._announces = True
+        for problem in self.problems:
+            logging.getLogger("coalkit").warning(problem)
+
+    def _note(self, problem: str) -> None:
+        self.problems.append(problem)
+        if self._announces:
+            logging.getLogger("coalkit").warning(problem)
 
     def forget(self, module: str) -> None:
         """Remove the classes of a module, so that it can be loaded again."""

@@ -2,7 +2,6 @@
 
 import functools
 import importlib.metadata
-import logging
 from collections.abc import Iterable
 from typing import Any
 
@@ -61,8 +60,7 @@ def installed() -> Registry:
     """Return the registry of every installed plugin. Add to it to name a class of your own."""
     entry_points = importlib.metadata.entry_points(group="coalkit")
     registry = discover(sorted(entry_points, key=_coalkit_first))
-    for problem in registry.problems:
-        logging.getLogger("coalkit").warning(problem)
+    registry.announce()
     return registry
 
 

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 import attrs
 import numpy as np
 
+from coalkit.errors import CoalkitError
 from coalkit.typing import Floats, Integers
 
 QUANTILES = (0.025, 0.05, 0.25, 0.5, 0.75, 0.95, 0.975)
@@ -54,6 +55,9 @@ def estimate_all(draws: Mapping[str, Floats | Integers]) -> dict[str, Estimate]:
     Integer draws are counts, whose many ties make tails meaningless. They get no tail ESS, and
     their R-hat compares only the chains' means.
     """
+    if flat := [name for name, values in draws.items() if np.ndim(values) != 2]:
+        problem = "need a row for each chain. For one chain, give values[None]."
+        raise CoalkitError(f"the draws of {flat[0]} {problem}")
     return {name: _estimate(values) for name, values in draws.items()}
 
 

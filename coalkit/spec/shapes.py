@@ -5,6 +5,7 @@ import functools
 import inspect
 import math
 import numbers
+import re
 import types
 import typing
 from collections.abc import Mapping
@@ -23,6 +24,8 @@ from coalkit.parameters.in_units import UNITS_OF, InUnits
 from coalkit.registry import installed
 
 Schema = dict[str, Any]
+# What `parameter` leaves in a class that attrs has not been applied to.
+_UNDECLARED = type(attrs.field())
 
 
 class Shape(abc.ABC):
@@ -39,7 +42,13 @@ class Shape(abc.ABC):
     def describe(self) -> str:
         """Return a few words that follow "expected"."""
 
+    def inner_keys(self) -> set[str]:
+        """Return the keys that a mapping of this shape can have."""
+        return set()
+
     def mismatch(self, raw: Any) -> SpecError:
+        if inspect.isclass(raw):
+            return SpecError(f"this is a class. Give an object of it, as in {raw.__name__}().")
         shown = "nothing" if raw is None else repr(raw)
         shown = shown if len(shown) <= 60 else f"{shown[:57]}..."
         return SpecError(f"expected {self.describe()}, got {shown}.")
@@ -127,6 +136,8 @@ class Items(Shape):
             return {key: self.item.build_at(key, each, folder) for key, each in raw.items()}
         if self.as_list and isinstance(raw, list | tuple | np.ndarray):
             return tuple(self.item.build_at(key, each, folder) for key, each in enumerate(raw))
+        if self.as_list and isinstance(raw, str) and raw.isidentifier():
+            raise SpecError(f"expected a list. Write [{raw}] for one item, or [] for none.")
         raise self.mismatch(raw)
 
     def schema(self) -> Schema:
@@ -220,6 +231,9 @@ class Either(Shape):
     def describe(self) -> str:
         return " or ".join(shape.describe() for shape in self.shapes)
 
+    def inner_keys(self) -> set[str]:
+        return {key for shape in self.shapes for key in shape.inner_keys()}
+
 
 class Anything(Shape):
     """A field whose class checks it."""
@@ -246,12 +260,14 @@ class Record(Shape):
     def build(self, raw: Any, folder: Path) -> Any:
         if isinstance(raw, self.record_class):
             return Record(type(raw))._recheck(raw)
+        if isinstance(raw, str | Path) and "path" in self.fields():
+            raise SpecError(f"expected a mapping. Write {{path: {raw}}}.")
         if not isinstance(raw, Mapping):
             raise self.mismatch(raw)
         fields = self.fields()
         for key in raw:
             if key not in fields:
-                raise SpecError(f"unknown key. {suggest(key, fields)}", str(key))
+                raise SpecError(f"unknown key. {self._advice(str(key))}", str(key))
         for name, (field, shape) in fields.items():
             if name not in raw and field.default is attrs.NOTHING:
                 raise SpecError(f"this key is required. Give {shape.describe()}.", name)
@@ -262,6 +278,22 @@ class Record(Shape):
             raise
         except ValueError as error:  # A plugin's own validator.
             raise SpecError(str(error)) from None
+
+    def inner_keys(self) -> set[str]:
+        return set(self.fields())
+
+    def _advice(self, key: str) -> str:
+        """Return the fix for a key that is misspelt, or that belongs elsewhere."""
+        fields = self.fields()
+        if re.split("[:=]", key)[0].strip() in fields:
+            return "Write each pair as key: value, with a space after the colon."
+        if homes := [f"{x}.{key}" for x, (_, shape) in fields.items() if key in shape.inner_keys()]:
+            return f"It belongs one level down, as {' or '.join(homes)}."
+        kin = installed().of_kind(getattr(self.record_class, "kind", ""))
+        if owners := [name for name, each in kin.items() if key in attrs.fields_dict(each)]:
+            own, keys = installed().name_of(self.record_class), ", ".join(fields) or "no keys"
+            return f"It is for {' or '.join(owners)}. This is {own}, which has {keys}."
+        return suggest(key, fields)
 
     def _recheck(self, instance: Any) -> Any:
         """Hold an object made in Python to the rules of a spec, whose short forms it may use."""
@@ -312,6 +344,11 @@ class Plugin(Shape):
             raise error.under(self.name_key) from None
         return Record(component_class).build(fields, folder)
 
+    def inner_keys(self) -> set[str]:
+        return {
+            x for each in installed().of_kind(self.kind).values() for x in attrs.fields_dict(each)
+        }
+
     def _spelling(self, name: str) -> str:
         """Read HKY as hky and log-uniform as log_uniform."""
         known, usual = installed().of_kind(self.kind), name.lower().replace("-", "_")
@@ -337,6 +374,9 @@ class Plugin(Shape):
 
 @functools.cache
 def _fields_of(record_class: Any) -> dict[str, tuple["attrs.Attribute[Any]", Shape]]:
+    for each in record_class.__mro__:
+        if any(isinstance(value, _UNDECLARED) for value in vars(each).values()):
+            raise SpecError(f"put @attrs.frozen(kw_only=True) above the class {each.__name__}.")
     hints, may_vary = typing.get_type_hints(record_class), not issubclass(record_class, Prior)
     return {
         field.name: (field, _shape_of(hints.get(field.name, Any), domain_of(field), may_vary))

@@ -139,13 +139,15 @@ def _loading(
     """Yield the spec and its data, and give every SpecError its file and line."""
     if isinstance(spec, str | Path):
         document, folder = Document.load(Path(spec)), Path(spec).parent
+    elif not isinstance(spec, Mapping | Spec):
+        raise SpecError("a spec is a path or a mapping. For data in memory, use an engine's run.")
     else:
         content = attrs.asdict(spec, recurse=False) if isinstance(spec, Spec) else dict(spec)
         document, folder = Document(copy.deepcopy(content)), Path()
     try:
         if not isinstance(document.content, dict):
             raise SpecError("not a spec, which has lines such as `data: {path: sample.fasta}`.")
-        for assignment in settings:
+        for assignment in [settings] if isinstance(settings, str) else settings:
             document.assign(assignment)
         _load_plugins(document.content.get("plugins"), folder, allow_plugins)
         built: Spec = Record(Spec).build(document.content, folder)
