@@ -30,11 +30,12 @@ def show_outcome(result: Result, folder: Path) -> None:
     output.print(Text.assemble(("Report: ", "bold"), plain(folder / "report.html")), soft_wrap=True)
 
 
-def show_warnings(result: Result) -> None:
+def show_warnings(result: Result, *, with_verdict: bool) -> None:
     for warning in result.warnings:
         complain("Warning", warning, "yellow")
     if not result.converged and not result.is_partial:
-        complain("Not converged", "the results are written, but do not rely on them.")
+        reason = f" {result.verdict}".rstrip() * with_verdict
+        complain("Not converged", f"the results are written, but do not rely on them.{reason}")
 
 
 def _show_numbers(result: Result) -> None:

@@ -57,7 +57,7 @@ def run_and_write(
         _write(result, out, checkpoints)
     if not quiet:
         show_outcome(result, out)
-    show_warnings(result)
+    show_warnings(result, with_verdict=quiet)
     return result
 
 
