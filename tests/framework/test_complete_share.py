@@ -38,3 +38,12 @@ def test_a_list_of_variable_sites_has_the_share_of_the_whole_alignment():
 def test_a_gene_tree_needs_a_complete_site_among_those_listed():
     with pytest.raises(coalkit.DataError, match="every site has missing data"):
         coalkit.gene_tree_of(listed({"a": "CN", "b": "NC", "c": "AA"}))
+
+
+def test_rejection_has_that_share():
+    """Given 3 sites, at the share 0.6. The false-alarm rate is 1e-6."""
+    model = coalkit.Model(mutation={"type": "infinite_sites", "theta": 5})
+    engine = coalkit.installed().look_up("engine", "rejection")(draws=2_000)
+    counts = coalkit.SiteCounts(sample_size=5, segregating_sites=3, share_used=0.6)
+    first, second = (engine.run(model, x, seed=1).estimates["tmrca"] for x in (listed(), counts))
+    assert abs(first.mean - second.mean) < 4.9 * np.hypot(first.mcse, second.mcse)

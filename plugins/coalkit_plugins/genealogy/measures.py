@@ -16,6 +16,7 @@ _STEP = 0.02
 _LOGITS = np.arange(-1250, 1251) * _STEP
 _TAIL_STEPS = 100
 _MASS_TOLERANCE = 1e-4
+_MASS_HELP = "Its weight beside the other parts."
 
 
 @attrs.frozen(kw_only=True)
@@ -63,8 +64,13 @@ class DiracCoalescent(_OfAtoms):
 class LambdaPart:
     """An atom of the measure, or a density if the fraction is given as a prior."""
 
-    fraction: float | Prior = parameter(lower=0, upper=1, takes_grid=False)
-    mass: float = setting(above=0, default=1.0, takes_grid=False)
+    fraction: float | Prior = parameter(
+        lower=0,
+        upper=1,
+        takes_grid=False,
+        help="The share of the population that one family replaces.",
+    )
+    mass: float = setting(above=0, default=1.0, takes_grid=False, help=_MASS_HELP)
 
     def __attrs_post_init__(self) -> None:
         self.atoms()
@@ -121,8 +127,10 @@ class LambdaCoalescent(_OfAtoms):
 class XiPart:
     """An event at which several families each replace a fraction of the population."""
 
-    fractions: tuple[float, ...] = setting(lower=0, upper=1, takes_grid=False)
-    mass: float = setting(above=0, default=1.0, takes_grid=False)
+    fractions: tuple[float, ...] = setting(
+        lower=0, upper=1, takes_grid=False, help="The share that each family replaces."
+    )
+    mass: float = setting(above=0, default=1.0, takes_grid=False, help=_MASS_HELP)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.fractions, tuple) or not self.fractions:

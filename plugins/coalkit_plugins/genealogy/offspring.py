@@ -48,7 +48,9 @@ class Poisson(OffspringLaw):
 class Geometric(OffspringLaw):
     """A geometric number of children, from 0 up. Its variance is mean × (1 + mean)."""
 
-    mean: float = parameter(above=0, upper=100, default=1.0, name="offspring_mean")
+    mean: float = parameter(
+        above=0, upper=100, default=1.0, name="offspring_mean", help="The children of a parent."
+    )
 
     def probabilities(self, generation: int, population_size: Integers) -> Floats:
         ratio = self.mean / (1 + self.mean)

@@ -8,7 +8,17 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from coalkit import Alignment, Floats, GeneTree, Integers, Model, SiteCounts, SpecError, observe
+from coalkit import (
+    Alignment,
+    Floats,
+    GeneTree,
+    Integers,
+    Model,
+    SiteCounts,
+    SpecError,
+    complete_share,
+    observe,
+)
 from coalkit_plugins.rejection.shapes import shapes_of
 
 
@@ -71,7 +81,6 @@ class Evidence:
 
     @classmethod
     def _counted(cls, data: Alignment, carriers: Integers, ends: list[float]) -> Self:
-        is_complete = data.column_counts.sum(axis=1) == data.sample_size
         columns = observe(data).complete.columns  # type: ignore[attr-defined]
         region = np.searchsorted(ends, data.site_positions)
         is_inside = _varies_among_carriers(data, columns, carriers)
@@ -82,15 +91,20 @@ class Evidence:
         sizes = by_region(slice(None))
         if data.num_unlisted_sites:
             sizes = np.maximum(np.diff([0, *ends, data.length or 0]), sizes)
-        shares = 1 - by_region(~is_complete) / np.maximum(sizes, 1) * (data.length is not None)
-        if not shares.any():
+        shares = tuple(
+            complete_share(
+                data.column_counts[region == index], data.sample_size, data.length and size
+            )
+            for index, size in enumerate(sizes.tolist())
+        )
+        if not any(shares):
             raise SpecError("every site has missing data. Leave out the worst sequences.", "data")
         return cls(
             sample_size=data.sample_size,
             sites=tuple(by_region(columns[~is_inside]).tolist()),
             num_carriers=len(carriers),
             carrier_sites=tuple(by_region(columns[is_inside]).tolist()) if len(carriers) else (),
-            shares=tuple(shares.tolist()),
+            shares=shares,
         )
 
     @functools.cached_property
