@@ -69,13 +69,13 @@ def _contest(name: str, sample: Sample, path: Path) -> list[str]:
     if name not in PEERS:
         return [number(ours * 1e3), ABSENT]
     peer, read = PEERS[name]
-    if sample.size == SIZES["small"]:
-        _check(read(path), sample, f"{peer}'s {name}")
+    _check(read(path), sample, f"{peer}'s {name}")
     theirs = best_seconds(lambda: read(path), budget=0.5)
     return [number(ours * 1e3), number(theirs / ours)]
 
 
 def _check(states: Any, sample: Sample, reader: str) -> None:
-    found = len(states), np.count_nonzero((states != states[0]).any(axis=0))
-    if found != sample.derived.shape:
-        raise BenchmarkError(f"{reader} found {found} copies and sites of {sample.derived.shape}.")
+    """Programs number the states differently, so compare which copies differ from the first."""
+    differs = states != states[0]
+    if not np.array_equal(differs[:, differs.any(axis=0)], sample.derived != sample.derived[0]):
+        raise BenchmarkError(f"{reader} did not find the sample's states.")
