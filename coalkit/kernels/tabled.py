@@ -25,7 +25,7 @@ class ChainTables:
     def __init__(
         self, state: ChainState, demography: Component, fields: int, latest: Callable[[], Any]
     ) -> None:
-        self._tables = [Table(key_size=state.num_parameters + 1) for _ in range(2)]
+        self._tables = [Table(key_size=2 * state.num_parameters + 1) for _ in range(2)]
         self._callbacks = []
         for table in self._tables:
             self._callbacks.append(Callback(table.enlarge))
@@ -61,14 +61,14 @@ def _answer(state: ChainState, table: Table, axis: int, method: int) -> float:
 @kernel
 def _table_for(state: ChainState, first: Table, second: Table) -> Table:
     """Return the table of the published parameters, starting one if there is none."""
-    clock = state.fields[state.clock_field]
     for table in (first, second):
-        if table.key[-1] == clock and _is_for(table, state, state.parameters):
+        if _is_for(table, state, state.parameters) and _is_published(table, state):
             return table
     table = second if _is_for(first, state, state.old_parameters) else first
     for index in range(state.num_parameters):
         table.key[index] = state.parameters[index]
-    table.key[-1] = clock
+        table.key[state.num_parameters + index] = state.fields[state.field_index[index]]
+    table.key[-1] = state.fields[state.clock_field]
     clear(table)
     return table
 
@@ -79,3 +79,13 @@ def _is_for(table: Table, state: ChainState, parameters: Floats) -> bool:
         if state.parameter_group[index] == calls.ANCESTRY and table.key[index] != parameters[index]:
             return False
     return True
+
+
+@kernel
+def _is_published(table: Table, state: ChainState) -> bool:
+    """A compiled size reads the published copies, which lag while a proposal edits parameters."""
+    for index in range(state.num_parameters):
+        is_same = table.key[state.num_parameters + index] == state.fields[state.field_index[index]]
+        if state.parameter_group[index] == calls.ANCESTRY and not is_same:
+            return False
+    return bool(table.key[-1] == state.fields[state.clock_field])

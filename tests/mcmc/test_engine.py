@@ -317,6 +317,12 @@ def test_a_chains_tables_follow_its_parameters_in_compiled_code(caplog):
         exact = times + 0.9 * (1 - np.cos(speed * times)) / speed
         np.testing.assert_allclose(state.intensity[3:], exact, rtol=1e-9)
     assert len(speeds) > 3
+    # A table made before a change is published does not pass for that of the new value.
+    state.parameters[0], state.call_input[0] = 150.0, 0.01
+    k.evaluate(state, k.INTENSITY, 1)
+    k.publish_parameters(state)
+    k.evaluate(state, k.INTENSITY, 1)
+    assert state.call_output[0] == pytest.approx(0.01 + 0.9 * (1 - np.cos(1.5)) / 150, rel=1e-9)
 
 
 def three_tip_chain(model, proposals):

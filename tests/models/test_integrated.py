@@ -204,3 +204,15 @@ def test_the_functions_for_vectors_match_numpys():
     np.testing.assert_allclose(found[0], expected[0], rtol=2e-13, atol=1e-320)
     np.testing.assert_allclose(found[1:], expected[1:], rtol=0, atol=2e-13)
     np.testing.assert_allclose(_each_in_lanes(tiny)[1], np.sin(tiny), rtol=1e-14)
+
+
+@pytest.mark.parametrize("kind", [Seasons, SeasonsBySciPy])
+def test_the_number_of_workers_changes_nothing(kind):
+    spec = {
+        "demography": kind(speed=coalkit.Uniform(lower=1, upper=5)),
+        "mutation": {"type": "infinite_sites", "theta": 3},
+        "data": {"sample_size": 10, "segregating_sites": 8},
+        "engine": {"type": "rejection", "draws": 2_000},
+    }
+    alone, shared = (coalkit.run(spec, seed=1, workers=count) for count in (1, 2))
+    np.testing.assert_array_equal(alone.draws["tmrca"], shared.draws["tmrca"])
