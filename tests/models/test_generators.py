@@ -19,7 +19,8 @@ from scipy import stats
 import coalkit
 from coalkit import theory
 from coalkit_plugins import genealogy as g
-from coalkit_plugins.demography import Bottleneck, Constant, ExponentialGrowth, Logistic
+from coalkit_plugins.demography import Bottleneck, Constant, Expansion, ExponentialGrowth, Logistic
+from coalkit_plugins.genealogy.generation_sizes import GenerationSizes
 
 CONSTANT = Constant()
 
@@ -369,3 +370,14 @@ def test_mcmc_refuses_genealogies_that_are_not_binary(generator):
     spec = {"data": {"path": "specs/data/ward_table3.tsv", "length": 360}, "genealogy": generator}
     with pytest.raises(coalkit.SpecError, match="mcmc cannot run"):
         coalkit.run(spec)
+
+
+@pytest.mark.parametrize("ancestral_size", [0.02, 3.0])
+def test_few_stretches_give_the_size_of_every_generation(ancestral_size):
+    history, generations = Expansion(ancestral_size=ancestral_size, onset=0.2), np.arange(1, 999)
+    first, size, slope, least = GenerationSizes.of(history, 1000)
+    stretch = np.searchsorted(first, generations, side="right") - 1
+    found = size[stretch] * np.exp(slope[stretch] * (generations - first[stretch]))
+    np.testing.assert_allclose(found, 1000 * history.relative_size(generations / 1000), rtol=1e-6)
+    assert (least[stretch] <= np.rint(found)).all()
+    assert (first > 200).sum() == 1

@@ -33,10 +33,21 @@ class GenerationSizes(NamedTuple):
     def of(cls, demography: Demography, population_size: int) -> Self:
         first = np.ones(1) if demography.is_constant else _knots(demography, population_size)
         size = population_size * _relative_sizes(demography, first / population_size)
-        following = np.append(size[1:], size[-1])
-        slope = np.log(following / size) / np.append(np.diff(first), 1)
-        least = np.maximum(np.floor(np.minimum(size, following)), 1)
-        return cls(np.append(first, np.inf), size, slope, least)
+        is_needed = _begins_a_stretch(first, size)
+        first, size = first[is_needed], size[is_needed]
+        least = np.maximum(np.floor(np.minimum(size, np.append(size[1:], size[-1]))), 1)
+        return cls(np.append(first, np.inf), size, _slopes(first, size), least)
+
+
+def _slopes(first: Floats, size: Floats) -> Floats:
+    return np.append(np.log(size[1:] / size[:-1]) / np.diff(first), 0.0)
+
+
+def _begins_a_stretch(first: Floats, size: Floats) -> np.ndarray:
+    """Each stretch costs a draw, so those of one slope are joined within a band of sizes."""
+    slope, band = _slopes(first, size), np.floor(4 * np.log(size))
+    bends = abs(np.diff(slope)) > 1e-9 * abs(slope[1:])
+    return np.append(True, bends | (np.diff(band) != 0))
 
 
 def _relative_sizes(demography: Demography, times: Floats) -> Floats:

@@ -14,6 +14,8 @@ from coalkit import Floats, Integers
 from coalkit.kernels import kernel
 from coalkit_plugins.genealogy.batches import Growing, sampler_of, take_children
 
+_FEW_SUCCESSES = 30
+
 
 class Atoms(NamedTuple):
     """In rising order of Σx², the chance that a pair merges at an event."""
@@ -50,13 +52,26 @@ def _place_of(value: float, sums: Floats, count: int) -> int:
 
 
 @kernel
+def _binomial(count: int, chance: float, rng: np.random.Generator) -> int:
+    """Draw by inversion if few succeed, which spares the setting up of NumPy's method."""
+    if chance > 0.5 or count * chance > _FEW_SUCCESSES:
+        return rng.binomial(count, chance)
+    point, odds = rng.random(), chance / (1 - chance)
+    drawn, mass = 0, np.exp(count * np.log1p(-chance))
+    while point >= mass and drawn < count and mass > 0:
+        point, drawn = point - mass, drawn + 1
+        mass *= odds * (count + 1 - drawn) / drawn
+    return drawn
+
+
+@kernel
 def _paint(
     fractions: Floats, atom: int, num_lineages: int, sizes: Integers, rng: np.random.Generator
 ) -> None:
     rest = 1.0
     for family in range(len(sizes)):
         share = fractions[atom, family]
-        sizes[family] = rng.binomial(num_lineages, share / max(rest, share)) if share else 0
+        sizes[family] = _binomial(num_lineages, share / max(rest, share), rng) if share else 0
         num_lineages, rest = num_lineages - sizes[family], rest - share
 
 
@@ -105,6 +120,7 @@ def _trace(atoms: Atoms, index: int, tree: Growing, rng: np.random.Generator) ->
     num_atoms, sizes = len(fractions), np.zeros(fractions.shape[1], np.int64)
     num_lineages = num_nodes = len(tree.lineages)
     time, num_small = 0.0, 0
+    kingman_mass = mass_before[np.searchsorted(pair_chance, 0.0, side="right")]
     while num_lineages > 1:
         num_pairs = num_lineages * (num_lineages - 1) / 2
         if num_small < num_atoms and pair_chance[num_small] * num_pairs <= 1:
@@ -113,6 +129,11 @@ def _trace(atoms: Atoms, index: int, tree: Growing, rng: np.random.Generator) ->
         rate = of_large + num_pairs * mass_before[num_small]
         time += rng.standard_exponential() / rate
         point = rng.random() * rate
+        if of_large <= point < of_large + num_pairs * kingman_mass:
+            take_children(tree, num_nodes, 2, num_lineages, rng)
+            tree.lineages[num_lineages - 2], tree.times[num_nodes] = num_nodes, time
+            num_lineages, num_nodes = num_lineages - 1, num_nodes + 1
+            continue
         if point < of_large:
             atom = num_atoms - 1 - _place_of(point, rate_of_last, num_atoms - num_small)
             _paint(fractions, atom, num_lineages, sizes, rng)

@@ -20,12 +20,13 @@ from coalkit import (
 from coalkit.kernels import kernel
 from coalkit_plugins.genealogy.batches import (
     Growing,
-    num_failures,
     oversampling,
     require,
     sampler_of,
 )
 from coalkit_plugins.genealogy.generation_sizes import GenerationSizes
+
+_SLACK = 0.9
 
 
 @attrs.frozen(kw_only=True)
@@ -76,19 +77,25 @@ def _trace(sizes: GenerationSizes, index: int, tree: Growing, rng: np.random.Gen
     num_lineages = num_nodes = len(tree.lineages)
     # The lineages before the one whose turn it is have distinct parents.
     stretch, generation, turn = 0, 1.0, 1
+    bound = mean_wait = sized = size = 0.0
     while num_lineages > 1:
-        bound = min((num_lineages - 1) / least[stretch], 1.0)
-        num_turns = turn - 1 + num_failures(bound, rng)
+        # A bound that is a little too high wastes fewer draws than finding a new wait would cost.
+        highest = min((num_lineages - 1) / least[stretch], 1.0)
+        if not _SLACK * bound < highest <= bound:
+            bound, mean_wait = highest, -1 / np.log1p(-highest)
+        num_turns = turn - 1 + np.floor(rng.standard_exponential() * mean_wait)
         num_generations = np.floor(num_turns / (num_lineages - 1))
         generation += num_generations
         if generation >= first[stretch + 1]:
             stretch, generation, turn = stretch + 1, first[stretch + 1], 1
             continue
         turn = 1 + int(num_turns - num_generations * (num_lineages - 1))
-        size = first_size[stretch]
-        if slope[stretch]:
-            size *= np.exp(slope[stretch] * (generation - first[stretch]))
-        choice = int(rng.random() * bound * max(np.rint(size), 1.0))
+        if generation != sized:
+            size = first_size[stretch]
+            if slope[stretch]:
+                size *= np.exp(slope[stretch] * (generation - first[stretch]))
+            sized, size = generation, max(np.rint(size), 1.0)
+        choice = int(rng.random() * bound * size)
         if choice < turn:
             num_nodes = _share_parent(tree, choice, turn, generation, num_nodes)
             num_lineages -= 1
