@@ -38,7 +38,7 @@ _TABLE = "The export.npz of an earlier run, whose simulations count towards this
 class Alternative(coalkit.Alternative):
     """A model that is the spec's own but for the parts given here, each of which is given whole."""
 
-    simulator: Simulator | None = None
+    simulator: Simulator | None = setting(default=None, help="In place of the engine's.")
     table: Path | None = setting(default=None, help=_TABLE)
 
     def engine_like(self, engine: "ABC") -> "ABC":

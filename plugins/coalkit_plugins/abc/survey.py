@@ -33,7 +33,8 @@ class Survey:
         has_like_sites = any(map(model.mutation.provides, ("gene_tree", "log_likelihood")))
         follows_theta = model.demography.provides("with_mutation")
         if data.missing == "complete" and has_like_sites and not (recombines or follows_theta):
-            return attrs.evolve(survey, share_used=float(1 - masks.any(axis=0).mean()))
+            share = coalkit.complete_share(data.column_counts, data.sample_size, data.length)
+            return attrs.evolve(survey, share_used=share)
         return attrs.evolve(survey, masks=masks, missing=data.missing)
 
     @property
@@ -87,9 +88,9 @@ def _masks(data: Alignment) -> NDArray[np.bool_]:
     site would then be as incomplete as those that it lists.
     """
     masks = data.codes >= data.alphabet.missing_code
-    varies = np.count_nonzero(data.column_counts, axis=1) > 1
+    is_read = data.column_counts.any(axis=1)
     lists_all = data.length == data.num_columns
-    return np.asarray(masks if lists_all or not varies.any() else masks[:, varies])
+    return np.asarray(masks if lists_all or not is_read.any() else masks[:, is_read])
 
 
 def _share_rooted(data: Alignment) -> float:
