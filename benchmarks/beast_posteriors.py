@@ -6,7 +6,7 @@ import json
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +32,8 @@ class Case:
     alignment: str
     model: Model
     steps: dict[int, int]
+    #: The keys under `data` that make coalkit take the sequences as they are, as BEAST does.
+    data: dict[str, object] = field(default_factory=dict)
 
 
 CASES = {
@@ -39,13 +41,28 @@ CASES = {
     "medium": Case("medium.fasta", WORKLOADS["medium"].model, {1: 6_000_000, 2: 5_000_000}),
     "dolphin": Case(DOLPHIN, Model(gamma="mean"), {2: 5_000_000}),
     "dolphin_median": Case(DOLPHIN, Model(gamma="median"), {1: 6_000_000, 2: 5_000_000}),
+    "frogs": Case(
+        "malagasius.formated.fas",
+        Model(gamma="median", growth=True),
+        {1: 4_000_000},
+        {"allow": ["heterozygotes"]},
+    ),
+    "apes": Case("COII_Apes.nex", Model(gamma="mean"), {2: 1_500_000}, {"pool": True}),
 }
 
 
-def posterior(case: Case, folder: Path, cache: Path, workers: int) -> dict[str, object]:
+def find_alignment(name: str, real_data: Path) -> Path | None:
+    """Return the file from the tests' own folder, or else from that of the real alignments."""
+    return next((each / name for each in (DATA, real_data) if (each / name).is_file()), None)
+
+
+def posterior(case: Case, real_data: Path, cache: Path, workers: int) -> dict[str, object]:
     """Return the case's entry in the file, running the chains that the cache lacks."""
-    sequences = read_sequences(folder / case.alignment)
-    entry: dict[str, object] = {"alignment": case.alignment, "spec": case.model.spec()}
+    path = find_alignment(case.alignment, real_data)
+    assert path
+    sequences = read_sequences(path)
+    spec = case.model.spec() | ({"data": case.data} if case.data else {})
+    entry: dict[str, object] = {"alignment": case.alignment, "spec": spec}
     for version, steps in case.steps.items():
         runs = [Run(version, sequences, case.model, steps, seed) for seed in SEEDS[version]]
         with ThreadPoolExecutor(workers) as pool:
@@ -87,7 +104,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--cases", nargs="+", choices=CASES, default=list(CASES), help="others keep their entries")
-    add("--real-data", type=Path, metavar="DIR", help=f"the folder that holds {DOLPHIN}")
+    add("--real-data", type=Path, default=DATA, metavar="DIR", help="holds the real alignments")
     add("--out", type=Path, default=DATA / "posteriors.json")
     add(
         "--cache",
@@ -97,9 +114,9 @@ def _parse_arguments() -> argparse.Namespace:
     )
     add("--workers", type=int, default=1, help="chains to run at once")
     args = parser.parse_args()
-    needs_dolphin = any(CASES[name].alignment == DOLPHIN for name in args.cases)
-    if needs_dolphin and not (args.real_data and (args.real_data / DOLPHIN).is_file()):
-        parser.error(f"give --real-data a folder that holds {DOLPHIN}, or choose other --cases")
+    for alignment in (CASES[name].alignment for name in args.cases):
+        if not find_alignment(alignment, args.real_data):
+            parser.error(f"give --real-data a folder that holds {alignment}, or other --cases")
     return args
 
 
@@ -109,8 +126,7 @@ def main() -> None:
     args.cache.mkdir(parents=True, exist_ok=True)
     entries = json.loads(args.out.read_text()) if args.out.exists() else {}
     for name in args.cases:
-        folder = args.real_data if CASES[name].alignment == DOLPHIN else DATA
-        entries[name] = posterior(CASES[name], folder, args.cache, args.workers)
+        entries[name] = posterior(CASES[name], args.real_data, args.cache, args.workers)
         ordered = {key: entries[key] for key in CASES if key in entries}
         args.out.write_text(json.dumps(ordered, indent=2) + "\n")
 

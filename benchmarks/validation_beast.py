@@ -13,7 +13,7 @@ from typing import Any
 import scipy.stats
 
 import coalkit
-from benchmarks.beast_posteriors import DATA
+from benchmarks.beast_posteriors import DATA, find_alignment
 from benchmarks.tables import markdown
 
 FALSE_ALARM = 0.01
@@ -36,13 +36,13 @@ def main() -> None:
     parser.add_argument(
         "--real-data", type=Path, default=DATA, metavar="DIR", help="holds the real alignments"
     )
-    folders, rows, scores = (DATA, parser.parse_args().real_data), {}, []
+    real_data, rows, scores = parser.parse_args().real_data, {}, []
     for name, case in json.loads((DATA / "posteriors.json").read_text(encoding="utf-8")).items():
-        paths = [path for each in folders if (path := each / case["alignment"]).exists()]
-        if not paths:
+        if not (path := find_alignment(case["alignment"], real_data)):
             print(f"Skipped {name}: no {case['alignment']} in --real-data.", file=sys.stderr)
             continue
-        spec = case["spec"] | {"data": {"path": paths[0]}, "engine": {"target_ess": TARGET_ESS}}
+        data = case["spec"].get("data", {}) | {"path": path}
+        spec = case["spec"] | {"data": data, "engine": {"target_ess": TARGET_ESS}}
         result = coalkit.run(spec, seed=2)
         runs = [case[program] for program in ("beast1", "beast2") if program in case]
         sizes, own = zip(

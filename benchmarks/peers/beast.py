@@ -26,9 +26,10 @@ class Chain:
     usage: Usage
 
 
-def read_sequences(fasta: Path) -> list[str]:
-    """Return the rows of an alignment in upper case."""
-    return [str(record.seq).upper() for record in AlignIO.read(fasta, "fasta")]
+def read_sequences(path: Path) -> list[str]:
+    """Return the rows of a FASTA or NEXUS alignment in upper case."""
+    form = "nexus" if path.suffix == ".nex" else "fasta"
+    return [str(record.seq).upper() for record in AlignIO.read(path, form)]
 
 
 def execute(run: Run) -> Chain:

@@ -1,6 +1,6 @@
 """Posteriors against BEAST's, against quadrature, and across routes that must agree.
 
-Each mean is held to 4.5 standard errors, and the file checks about 70: a false alarm in 2,000
+Each mean is held to 4.5 standard errors, and the file checks about 80: a false alarm in 1,800
 seeds.
 """
 
@@ -39,7 +39,8 @@ def test_posterior_means_match_beast(case):
     path = BEAST / case["alignment"]
     if not path.exists() and not (path := REAL / case["alignment"]).exists():
         pytest.skip(f"{case['alignment']} is other people's data, and is not in ../shared")
-    spec = case["spec"] | {"data": {"path": path}, "engine": {"target_ess": 4000}, "seed": 1}
+    data = case["spec"].get("data", {}) | {"path": path}
+    spec = case["spec"] | {"data": data, "engine": {"target_ess": 4000}, "seed": 1}
     result = coalkit.run(spec)
     assert result.converged
     for program in {"beast1", "beast2"} & set(case):
