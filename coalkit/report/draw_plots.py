@@ -23,7 +23,7 @@ _MAX_WIDTHS = 4
 def trace_plot(draws: Floats | Integers) -> str:
     """Return the image of each chain's draws in order."""
     count = max(50, _TRACE_POINTS // len(draws))
-    axes = new_axes((3.3, 1.35), (0.62, 0.24, 0.18, 0.06))
+    axes = new_axes((3.3, 1.35), (0.74, 0.24, 0.18, 0.06))
     places = evenly_spaced(np.arange(draws.shape[1]), count)
     axes.plot(places, draws[:, places].T, linewidth=0.5, alpha=0.8)
     axes.set_xlim(0, draws.shape[1])

@@ -134,6 +134,7 @@ def test_no_convergence_exits_3_with_its_files_and_names_the_parameter_even_when
     done = invoke(*ANALYZE, "--set", "engine.stuck=true", "--quiet", status=3)
     assert done.stdout == "" and "Sampling" not in done.stderr
     assert "theta: R-hat 1.500 is not below 1.01\nNot converged" in done.stderr
+    assert "The chains disagree." in done.stderr
     assert summary()["converged"] is False
 
 
