@@ -4,6 +4,7 @@
 # mypy: allow-subclassing-any, allow-untyped-decorators, disable-error-code="attr-defined"
 
 import functools
+import importlib
 import logging
 import os
 import tempfile
@@ -14,7 +15,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
+import numba.core.caching
 import numba.core.event
+import numba.core.runtime
 import numba.extending
 import platformdirs
 
@@ -58,6 +61,17 @@ class _Announcer(numba.core.event.Listener):
 numba.core.event.register("numba:compile", _Announcer())
 
 
+class _Cache(numba.core.caching.FunctionCache):
+    """Loads machine code without first importing all that numba would need to compile it."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # These two define the only symbols that machine code needs and a new context lacks.
+        importlib.import_module("numba.cpython.hashing")
+        numba.core.runtime.rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def cached_dispatcher(function: Any, *also_keyed_by: Any, **options: Any) -> Any:
     """Return numba's dispatcher for the function, cached under the digest of what goes into it."""
     key = fingerprint(function, also_keyed_by, sorted(options.items()))
@@ -70,8 +84,10 @@ def cached_dispatcher(function: Any, *also_keyed_by: Any, **options: Any) -> Any
     with _lock:
         usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
         try:
-            has_source = Path(function.__code__.co_filename).exists()
-            return numba.njit(cache=has_source, nogil=True, **OPTIONS | options)(renamed)
+            dispatcher = numba.njit(nogil=True, **OPTIONS | options)(renamed)
+            if Path(function.__code__.co_filename).exists():
+                dispatcher._cache = _Cache(renamed)
+            return dispatcher
         finally:
             numba.config.CACHE_DIR = usual_folder
 
