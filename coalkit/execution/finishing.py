@@ -2,6 +2,7 @@
 
 import attrs
 
+from coalkit.data.site_counts import SiteCounts
 from coalkit.execution.context import Execution
 from coalkit.execution.stopping import stoppable
 from coalkit.execution.unit_doubts import doubts_of_fit
@@ -17,6 +18,10 @@ def finished(fit: Result, model: Model, execution: Execution) -> Result:
     for part in (model.demography, model.mutation, model.genealogy):
         fit = part.described(fit, execution.rng(_FIRST_STREAM))
     assert fit.provenance
+    # An engine with a simulator may have been given its statistics in place of sites.
+    simulates = hasattr(fit.provenance.engine, "simulator")
+    if _saw_no_sites(fit.provenance.data, model) and not (simulates or "theta" in fit.estimates):
+        fit = attrs.evolve(fit, unused=(*fit.unused, "mutation"))
     if doubts := tuple(doubts_of_fit(fit, model, getattr(fit.provenance.data, "sample_size", 0))):
         fit = attrs.evolve(fit, warnings=(*fit.warnings, *doubts))
     with stoppable(execution, has_something=lambda: True):
@@ -27,3 +32,9 @@ def finished(fit: Result, model: Model, execution: Execution) -> Result:
             if not fit.has_more_than(before):
                 fit = attrs.evolve(fit, unused=(*fit.unused, f"checks.{index}"))
     return fit
+
+
+def _saw_no_sites(data: object, model: Model) -> bool:
+    among_carriers = model.unique_event and model.unique_event.segregating_sites
+    is_blank = isinstance(data, SiteCounts) and data.segregating_sites is None
+    return is_blank and among_carriers is None

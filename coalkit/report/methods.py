@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from coalkit.data.gene_copies import Collection, GeneCopies
+from coalkit.data.site_counts import SiteCounts
 from coalkit.report import record
 from coalkit.report.opening import joined
 from coalkit.results.result import Result
@@ -49,17 +51,18 @@ def paragraph(result: Result) -> str:
 def _data(result: Result) -> Iterator[str]:
     assert result.provenance
     data = result.provenance.data
-    if members := getattr(data, "members", None):
-        yield f"The file held {len(members):,} samples, one for each {data.unit}."
-    elif size := getattr(data, "sample_size", None):
-        sites = f" of {data.length:,} sites" if getattr(data, "length", None) else ""
+    if isinstance(data, Collection):
+        yield f"The file held {len(data.members):,} samples, one for each {data.unit}."
+    elif isinstance(data, GeneCopies | SiteCounts):
+        length = getattr(data, "length", None)
+        sites = f" of {length:,} sites" if length else ""
         counts = getattr(data, "segregating_sites", None)
         counts = counts or [result.statistics.get("segregating_sites")]
         listed = [f"{each:,.0f}" for each in counts if each is not None]
         varying = (
             f", with {joined(listed)} segregating site{'s' * (listed != ['1'])}" if listed else ""
         )
-        yield f"The sample had {size:,} gene copies{sites}{varying}."
+        yield f"The sample had {data.sample_size:,} gene copies{sites}{varying}."
 
 
 def _method(result: Result, engine: Mapping[str, Any]) -> Iterator[str]:

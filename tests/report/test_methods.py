@@ -40,6 +40,11 @@ def theory(name, **arguments):
             ["theta ~ exponential (mean = 2)", "100 draws are independent", "1 segregating site."],
             ["bridge sampling", "Vehtari"],
         ),
+        (
+            {"data": {"sample_size": 5}, "engine": {"type": "rejection", "draws": 100}},
+            ["The sample had 5 gene copies."],
+            ["HKY", "hky"],
+        ),
     ],
 )
 def test_a_run_names_and_cites_only_what_it_used(spec, named, unnamed):
@@ -60,3 +65,10 @@ def test_chains_get_their_paragraph_in_a_file(tmp_path):
     assert "Toy A (2000). Made-up draws." in references
     assert "<strong>Converged." in (tmp_path / "out/report.html").read_text("utf-8")
     assert "DID NOT CONVERGE" in attrs.evolve(result, converged=False).methods_text()
+
+
+def test_data_of_a_plugins_own_kind_are_not_described():
+    result = coalkit.run({"engine": theory("tmrca")})
+    fossils = coalkit.read(WARD["path"].with_name("primate_fossils.tsv"))
+    result = attrs.evolve(result, provenance=attrs.evolve(result.provenance, data=fossils))
+    assert "gene copies" not in result.methods_text()

@@ -104,7 +104,7 @@ class Compare(InferenceEngine):
             converged=own.converged and not unconverged,
             warnings=(*own.warnings, *(f"The fit of {x} has not converged." for x in unconverged)),
             methods=own.methods
-            and f"{own.methods} The alternatives {', '.join(self.alternatives)} were fitted alike.",
+            and f"{own.methods} Each alternative ({', '.join(self.alternatives)}) was fitted alike.",
             unused=tuple(x for x in own.unused if not x.startswith("engine.")),
         )
 

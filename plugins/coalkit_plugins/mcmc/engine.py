@@ -166,7 +166,6 @@ class MCMC(InferenceEngine):
             converged=not failures,
             verdict=verdict,
             methods=self._methods(sampled, not failures),
-            unused=("mutation",) * (not {"theta", "theta_per_site"} & sampled.draws.keys()),
             warnings=(*problem.warnings, *failures, *conflicts, *doubts),
             notes=problem.notes,
             thinning=sampled.traces[0].thinning,
