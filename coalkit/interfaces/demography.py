@@ -25,8 +25,8 @@ _UNDEFINED = "the demography's size is negative or undefined at some time. Keep 
 class Demography(Component):
     """Population size relative to today's, against time in units of N generations.
 
-    Each method acts on an array, element by element. Only `relative_size` is required: the other
-    two are found by quadrature unless a subclass gives them, which is faster.
+    The size, the intensity and its inverse act on an array, element by element. Only the size is
+    required: the other two are found by quadrature unless a subclass gives them, which is faster.
     """
 
     kind: ClassVar[str] = "demography"
@@ -34,7 +34,7 @@ class Demography(Component):
     def __init_subclass__(cls) -> None:
         """A class that changes its parent's size does not inherit the parent's intensity."""
         super().__init_subclass__()
-        for name in {"intensity", "inverse_intensity"} - set(vars(cls)):
+        for name in {"intensity", "inverse_intensity", "to_the_power"} - set(vars(cls)):
             if "relative_size" in vars(cls):
                 setattr(cls, name, getattr(Demography, name))
 
@@ -51,6 +51,11 @@ class Demography(Component):
     def inverse_intensity(self, intensity: Floats) -> Floats:
         """Return the time by which `intensity` has built up, or infinity if it never does."""
         return self._integrated("inverse_intensity", intensity)
+
+    @optional
+    def to_the_power(self, exponent: float) -> "Demography":
+        """Return the history whose relative size is this one's to a power."""
+        return _Powered(history=self, exponent=exponent)
 
     def _integrated(self, name: str, values: Floats) -> Floats:
         from coalkit.kernels.integrated import integrated
@@ -88,6 +93,15 @@ class Demography(Component):
             if is_costly and np.any(abs(self.relative_size(_PROBE_TIMES) - 1) > 1e-6):
                 return False
             return bool(abs(self.intensity(_PROBE_TIMES) / _PROBE_TIMES - 1).max() < 1e-9)
+
+
+@attrs.frozen(kw_only=True)
+class _Powered(Demography):
+    history: Demography
+    exponent: float
+
+    def relative_size(self, time: Floats) -> Floats:
+        return self.history.relative_size(time) ** self.exponent
 
 
 def is_integrated(component: Component, name: str) -> bool:

@@ -16,6 +16,7 @@ from coalkit_plugins.demography import (
     Bottleneck,
     Constant,
     Expansion,
+    ExponentialGrowth,
     Logistic,
     PiecewiseConstant,
     PiecewiseExponential,
@@ -167,3 +168,20 @@ def test_mcmc_compiles_it_and_returns_its_prior_when_no_base_is_known(demography
     for name, median in medians.items():
         error = 0.5 * np.sqrt(1 / result.estimates[name].ess + (name == "tmrca") / len(tmrcas))
         assert abs((result.draws[name] < median).mean() - 0.5) < 4.5 * error, name
+
+
+@pytest.mark.parametrize("name", [*CASES, "exponential_growth"])
+def test_a_power_of_a_history_has_that_power_of_its_size(name):
+    history = CASES[name][0] if name in CASES else ExponentialGrowth(growth_rate=3)
+    powered, times = history.to_the_power(0.4), np.linspace(0, 2, 41)
+    np.testing.assert_allclose(powered.relative_size(times), history.relative_size(times) ** 0.4)
+    assert powered.provides("inverse_intensity") == (name != "logistic")
+
+
+def test_a_subclass_with_another_size_has_its_own_powers():
+    @attrs.frozen(kw_only=True)
+    class Floored(ExponentialGrowth):
+        def relative_size(self, time):
+            return np.maximum(np.exp(-self.growth_rate * time), 0.25)
+
+    assert Floored(growth_rate=9).to_the_power(0.5).relative_size(np.ones(1)) == 0.5

@@ -48,3 +48,8 @@ class Bottleneck(Demography):
         after = np.minimum(intensity, self.recovery)
         during = np.minimum(intensity - after, self.duration / self.size)
         return after + during * self.size + (intensity - after - during) * self.ancestral_size
+
+    def to_the_power(self, exponent: float) -> Demography:
+        return attrs.evolve(
+            self, size=self.size**exponent, ancestral_size=self.ancestral_size**exponent
+        )

@@ -47,3 +47,6 @@ class Expansion(Demography):
         recent = np.minimum(intensity, math.expm1(rate * self.onset) / rate if rate else self.onset)
         wait = np.log1p(rate * recent) / rate if rate else recent
         return wait + (intensity - recent) * self.ancestral_size
+
+    def to_the_power(self, exponent: float) -> Demography:
+        return attrs.evolve(self, ancestral_size=self.ancestral_size**exponent)

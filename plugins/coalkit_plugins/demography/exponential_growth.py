@@ -30,3 +30,6 @@ class ExponentialGrowth(Demography):
     def inverse_intensity(self, intensity: Floats) -> Floats:
         rate = self.growth_rate
         return np.log1p(rate * intensity) / rate if rate else intensity
+
+    def to_the_power(self, exponent: float) -> Demography:
+        return attrs.evolve(self, growth_rate=self.growth_rate * exponent)

@@ -39,6 +39,9 @@ class FromFile(Demography):
     def inverse_intensity(self, intensity: Floats) -> Floats:
         return self._history.inverse_intensity(intensity)
 
+    def to_the_power(self, exponent: float) -> Demography:
+        return self._history.to_the_power(exponent)
+
 
 def history_through(times: Floats, sizes: Floats, *, gradual: bool) -> Demography:
     """Return the history through points in coalescent time, of which the first is today."""

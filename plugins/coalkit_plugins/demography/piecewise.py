@@ -57,6 +57,9 @@ class PiecewiseConstant(_Piecewise):
     def inverse_intensity(self, intensity: Floats) -> Floats:
         return piecewise_inverse_intensity(self.times, self.sizes, False, intensity)
 
+    def to_the_power(self, exponent: float) -> Demography:
+        return attrs.evolve(self, sizes=tuple(size**exponent for size in self.sizes))
+
 
 @attrs.frozen(kw_only=True)
 class PiecewiseExponential(_Piecewise):
@@ -73,3 +76,6 @@ class PiecewiseExponential(_Piecewise):
 
     def inverse_intensity(self, intensity: Floats) -> Floats:
         return piecewise_inverse_intensity(self.times, self.sizes, True, intensity)
+
+    def to_the_power(self, exponent: float) -> Demography:
+        return attrs.evolve(self, sizes=tuple(size**exponent for size in self.sizes))

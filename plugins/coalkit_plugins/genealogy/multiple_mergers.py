@@ -5,7 +5,7 @@ import abc
 import attrs
 import numpy as np
 
-from coalkit import Citation, Demography, Floats, Genealogies, GenealogyGenerator, parameter
+from coalkit import Citation, Demography, Genealogies, GenealogyGenerator, parameter
 from coalkit_plugins.genealogy.batches import require
 
 PITMAN_1999 = Citation(
@@ -17,15 +17,6 @@ _NEEDS_EXPONENT = (
     "Give genealogy.size_exponent: every rate is divided by relative_size to that power. It is 1 "
     "for Kingman's time scale, and alpha − 1 for the usual model of the Beta coalescent."
 )
-
-
-@attrs.frozen(kw_only=True)
-class _Powered(Demography):
-    history: Demography
-    exponent: float
-
-    def relative_size(self, time: Floats) -> Floats:
-        return self.history.relative_size(time) ** self.exponent
 
 
 @attrs.frozen(kw_only=True)
@@ -60,4 +51,4 @@ class MultipleMergers(GenealogyGenerator):
 
     def _pace(self, demography: Demography) -> Demography:
         exponent = self.size_exponent or 1
-        return demography if exponent == 1 else _Powered(history=demography, exponent=exponent)
+        return demography if exponent == 1 else demography.to_the_power(exponent)

@@ -120,7 +120,9 @@ def _trace(atoms: Atoms, index: int, tree: Growing, rng: np.random.Generator) ->
     num_atoms, sizes = len(fractions), np.zeros(fractions.shape[1], np.int64)
     num_lineages = num_nodes = len(tree.lineages)
     time, num_small = 0.0, 0
-    kingman_mass = mass_before[np.searchsorted(pair_chance, 0.0, side="right")]
+    kingman_mass = (
+        0.0 if pair_chance[0] else mass_before[_place_of(0.0, pair_chance, num_atoms) + 1]
+    )
     while num_lineages > 1:
         num_pairs = num_lineages * (num_lineages - 1) / 2
         if num_small < num_atoms and pair_chance[num_small] * num_pairs <= 1:
