@@ -18,11 +18,12 @@ def finished(fit: Result, model: Model, execution: Execution) -> Result:
     for part in (model.demography, model.mutation, model.genealogy):
         fit = part.described(fit, execution.rng(_FIRST_STREAM))
     assert fit.provenance
+    data, engine = fit.provenance.data, fit.provenance.engine
     # An engine with a simulator may have been given its statistics in place of sites.
-    simulates = hasattr(fit.provenance.engine, "simulator")
-    if _saw_no_sites(fit.provenance.data, model) and not (simulates or "theta" in fit.estimates):
+    simulates = hasattr(engine, "simulator")
+    if _saw_no_sites(data, model) and not (simulates or "theta" in fit.estimates):
         fit = attrs.evolve(fit, unused=(*fit.unused, "mutation"))
-    if doubts := tuple(doubts_of_fit(fit, model, getattr(fit.provenance.data, "sample_size", 0))):
+    if doubts := tuple(doubts_of_fit(fit, model, getattr(data, "sample_size", 0))):
         fit = attrs.evolve(fit, warnings=(*fit.warnings, *doubts))
     with stoppable(execution, has_something=lambda: True):
         for index, check in enumerate(model.checks or ()):

@@ -104,7 +104,7 @@ class Compare(InferenceEngine):
             converged=own.converged and not unconverged,
             warnings=(*own.warnings, *(f"The fit of {x} has not converged." for x in unconverged)),
             methods=own.methods
-            and f"{own.methods} Each alternative ({', '.join(self.alternatives)}) was fitted alike.",
+            and f"{own.methods} Each alternative ({', '.join(self.alternatives)}) was fitted too.",
             unused=tuple(x for x in own.unused if not x.startswith("engine.")),
         )
 
