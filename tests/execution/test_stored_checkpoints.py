@@ -20,3 +20,15 @@ def test_a_stored_checkpoint_is_continued(spec, tmp_path):
     assert checkpoints.has_resumed
     assert result.converged
     assert result.estimates["tmrca"].mean > 0
+
+
+def test_rejection_resumes_alike_if_its_blocks_have_changed_in_size(tmp_path, monkeypatch):
+    def resumed(name):
+        checkpoints = coalkit.Checkpoints(shutil.copytree(stored, tmp_path / name), resume=True)
+        settings = ["engine.draws=30000"]
+        return coalkit.run(f"{stored}.yaml", settings=settings, checkpoints=checkpoints).estimates
+
+    stored = SPECS[0].with_name("rejection")
+    expected = resumed("as it was")
+    monkeypatch.setattr("coalkit_plugins.rejection.sampler._BLOCK_WORK", 1_000)
+    assert resumed("changed") == expected

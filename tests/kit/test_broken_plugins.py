@@ -35,6 +35,12 @@ class WrongInverse(ExponentialGrowth):
 
 
 @plugin
+class WrongPower(ExponentialGrowth):
+    def to_the_power(self, exponent):
+        return ExponentialGrowth(growth_rate=self.growth_rate**exponent)
+
+
+@plugin
 class NotRelative(coalkit.Demography):
     def relative_size(self, time):
         return 1e4 + 0 * time
@@ -274,6 +280,7 @@ class WritesOnlyTheFirst(LosesTheLastSequence):
     [
         (WrongIntensity(growth_rate=3.0), [], "intensity against 1 / size"),
         (WrongInverse(growth_rate=3.0), [], "intensity of inverse_intensity"),
+        (WrongPower(growth_rate=3.0), [], "to_the_power against the size"),
         (NotRelative(), [], "relative_size at time 0"),
         (DensityWithoutSizes(), [GROWTH], "sample against log_density"),
         (DensityOfOtherShapes(), [], "sample against log_density"),

@@ -128,11 +128,6 @@ class Rejection(InferenceEngine):
         max_trials = self.draws if self.weighted else self.max_trials or 0
 
         def merge(tally: Tally, block: Trials) -> Tally:
-            if tally.block_size != sampler.block_size:
-                raise CoalkitError(
-                    "the checkpoint counts its trials in blocks of another size, as another "
-                    "version of coalkit did. Start the run afresh."
-                )
             tally.add(block)
             count = tally.num_trials if self.weighted else tally.num_kept
             execution.progress.update("Drawing genealogies", min(count / self.draws, 1))
@@ -142,10 +137,13 @@ class Rejection(InferenceEngine):
             is_hopeless = tally.falls_short(self.draws, max_trials)
             return not self.weighted and (tally.num_kept >= self.draws or is_hopeless)
 
-        size, has_running_bound = sampler.block_size, not (sampler.is_bounded or self.weighted)
+        # Trials are numbered by their blocks, so a resumed run keeps the size that it began with.
+        with execution.checkpoint("rejection", [Tally, Trials]) as checkpoint:
+            size = checkpoint.saved[0].block_size if checkpoint.saved else sampler.block_size
+        has_running_bound = not (sampler.is_bounded or self.weighted)
         return execution.fold(
             "rejection",
-            functools.partial(sampler.block, execution, keeps_all=self.weighted),
+            functools.partial(sampler.block, execution, size, keeps_all=self.weighted),
             -(-max_trials // size),
             Tally(block_size=size, has_running_bound=has_running_bound),
             merge,

@@ -18,12 +18,8 @@ from coalkit_plugins.rejection.tally import Trials
 # Work is counted in coalescences of Kingman's process, each of which takes some 10 ns. Counting
 # it, and not the time, keeps a seed's outcome the same on any machine.
 _BLOCK_WORK = 1 << 21
-_WORK_OF_A_TRIAL, _WORK_OF_AN_EDGE, _WORK_OF_AN_INTEGRAL, _WORK_OF_A_PYTHON_CALL = (
-    20,
-    4,
-    1_000,
-    40_000,
-)
+_WORK_OF_A_TRIAL, _WORK_OF_AN_EDGE = 20, 4
+_WORK_OF_AN_INTEGRAL, _WORK_OF_A_PYTHON_CALL = 1_000, 40_000
 _LEAST_WORK_ALLOWED, _WORK_ALLOWED_PER_DRAW, _MOST_WORK_ALLOWED = 5e8, 4e6, 4e10
 _TIMES = ("age", "carrier_tmrca", "tmrca", "population_tmrca")
 
@@ -97,13 +93,13 @@ class Sampler:
         batch = attrs.evolve(batch, is_bounded=self.is_bounded)
         return kingman_trials(batch) if self.uses_times_alone else genealogy_trials(batch)
 
-    def block(self, execution: Execution, index: int, *, keeps_all: bool) -> Trials:
+    def block(self, execution: Execution, size: int, index: int, *, keeps_all: bool) -> Trials:
         """Return the trials of a block that pass, or all whose weight is not 0."""
-        batch = self.batch(execution.rng(index), self.block_size, keeps_all=keeps_all)
+        batch = self.batch(execution.rng(index), size, keeps_all=keeps_all)
         kept = self.judge(batch)
         return Trials(
             columns=self.columns(batch.draws.take(kept.rows), kept.values),
-            numbers=index * self.block_size + kept.rows,
+            numbers=index * size + kept.rows,
             log_weights=kept.log_weights,
             log_uniforms=batch.log_uniforms[kept.rows],
         )
