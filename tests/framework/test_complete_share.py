@@ -47,3 +47,11 @@ def test_rejection_has_that_share():
     counts = coalkit.SiteCounts(sample_size=5, segregating_sites=3, share_used=0.6)
     first, second = (engine.run(model, x, seed=1).estimates["tmrca"] for x in (listed(), counts))
     assert abs(first.mean - second.mean) < 4.9 * np.hypot(first.mcse, second.mcse)
+
+
+def test_abc_has_that_share():
+    model = coalkit.Model(mutation={"type": "infinite_sites", "theta": 5})
+    engine = coalkit.installed().look_up("engine", "abc")
+    keys = {"statistics": ["segregating_sites"], "simulations": 1_000, "validations": 0}
+    data = listed({name: row + "N" for name, row in ROWS.items()}, length=10)
+    assert "lost 46.0% of its sites" in " ".join(engine(**keys).run(model, data, seed=1).notes)
