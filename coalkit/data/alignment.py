@@ -117,6 +117,8 @@ class Alignment(GeneCopies):
     @classmethod
     def from_sequences(cls, sequences: dict[str, str]) -> "Alignment":
         """Return the DNA alignment of equally long strings. N, - and ? are missing."""
+        if len(lengths := {len(each) for each in sequences.values()}) != 1:
+            raise DataError(f"give aligned sequences of one length, not of {sorted(lengths)}.")
         codes = np.stack([DNA.encode(each) for each in sequences.values()])
         if (codes >= MATCH).any():
             raise DataError("a sequence holds a symbol that is not a base, an IUPAC code, - or ?.")

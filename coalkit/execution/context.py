@@ -68,12 +68,16 @@ class Execution:
         progress: Progress | None,
         checkpoints: Checkpoints | None = None,
     ) -> Self:
-        checkpoints = checkpoints or Checkpoints()
+        checkpoints, progress = checkpoints or Checkpoints(), progress or Progress()
+        if not isinstance(checkpoints, Checkpoints):
+            raise SpecError(f"give coalkit.Checkpoints({checkpoints!r}).", "checkpoints")
+        if not hasattr(progress, "update"):
+            raise SpecError("give a coalkit.Progress, whose update hears each stage.", "progress")
         seeds = (seed, checkpoints.begin(), secrets.randbits(32))
         return cls(
             seed=_whole_number(next(each for each in seeds if each is not None), 0, "seed"),
             workers=_usable_cores() if workers is None else _whole_number(workers, 1, "workers"),
-            progress=progress or Progress(),
+            progress=progress,
             checkpoints=checkpoints,
         )
 

@@ -180,3 +180,14 @@ def test_a_notebook_cell_that_is_run_again_replaces_its_class(caplog):
     assert not caplog.text
     registry.add("mine", OneAtATime)
     assert "claimed by both" in caplog.text
+
+
+@pytest.mark.parametrize("keys", [{"progress": True}, {"checkpoints": "folder"}], ids=str)
+def test_a_plain_value_for_an_object_names_the_class(keys):
+    with pytest.raises(coalkit.SpecError, match=f"coalkit.{next(iter(keys)).title()}"):
+        coalkit.run({"engine": {"type": "simulate", "sample_size": 2}}, **keys)
+
+
+def test_typed_sequences_of_unequal_lengths_are_refused():
+    with pytest.raises(coalkit.DataError, match=r"not of \[2, 3\]"):
+        coalkit.Alignment.from_sequences({"a": "AC", "b": "ACG"})
