@@ -70,8 +70,8 @@ def _infer(
 
 
 def simulated(args: argparse.Namespace) -> None:
-    """Run the `large` workload at another sample size."""
-    work = replace(WORKLOADS["large"], sample_size=args.sample_size)
+    """Run a workload at any sample size."""
+    work = replace(WORKLOADS[args.workload], sample_size=args.sample_size)
     with tempfile.TemporaryDirectory() as folder:
         fasta = Path(folder, "sample.fasta")
         write_fasta(blanked(simulate(work, args.seed), args.missing, args.seed), fasta)
@@ -100,7 +100,7 @@ def _time_run(spec: dict[str, object], args: argparse.Namespace) -> None:
     met = converged and usage.wall_seconds <= MAX_SECONDS and usage.peak_bytes <= MAX_BYTES
     print(summary["verdict"], *summary["warnings"], sep="\n")
     print(
-        f"{usage.wall_seconds:.0f} s, {usage.cpu_seconds:.0f} CPU s, "
+        f"{usage.wall_seconds:.0f} s, {usage.cpu_seconds:.1f} CPU s, "
         f"{usage.peak_bytes / 1e6:,.0f} MB. Converged within 15 minutes and 4 GB: "
         f"{'yes' if met else '**no**'}."
     )
@@ -125,6 +125,7 @@ def _parse_arguments() -> argparse.Namespace:
     options[clades]("--seeds", nargs="+", type=int, default=[41])
     options[clades]("--target-ess", type=int, default=20_000)
     options[clades]("--beast-steps", type=int, default=20_000_000, help="0 leaves BEAST out")
+    options[simulated]("--workload", choices=WORKLOADS, default="large")
     options[simulated]("--sample-size", type=int, default=10_000)
     options[mitochondria]("file", type=Path, help="the 1000 Genomes phase 3 VCF of chrMT")
     return parser.parse_args()

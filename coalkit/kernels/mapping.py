@@ -7,12 +7,13 @@ from coalkit.kernels.draws import weighted_index
 from coalkit.kernels.mutations import recount_root_rate, remove_mutation, set_root_site
 from coalkit.kernels.paths import draw_path, weigh_ends_by_code
 from coalkit.kernels.peeling import (
+    all_tips_allow,
     bit_of,
     block_of,
     lane_of,
-    multiply_messages,
     peel_block,
     peel_constant_patterns,
+    weigh_categories,
     weigh_constant_patterns,
 )
 from coalkit.kernels.state import NONE, ChainState
@@ -35,7 +36,7 @@ def map_sites(state: ChainState) -> None:
 
     A draw with fewer mutations than that minimum is dropped, and the site stays as it was.
     """
-    peel_constant_patterns(state)
+    peel_constant_patterns(state, True)
     measure_subtrees(state)
     first_serial, peeled_block = state.num_added, -1
     for site in range(state.num_sites):
@@ -77,10 +78,8 @@ def _try_site(state: ChainState, site: int) -> None:
 
 @kernel
 def _draw_root(state: ChainState, site: int) -> None:
-    message = state.message[state.root, lane_of(state, state.root, state.pattern[site])]
-    for category in range(state.num_categories):
-        state.choice_weight[category] = state.category_weight[category] * message[category, 0]
-    category = weighted_index(state, state.choice_weight, state.num_categories)
+    weigh_categories(state, state.pattern[site])
+    category = weighted_index(state, state.category_room, state.num_categories)
     _weigh_foot(state, state.root, state.pattern[site], category)
     for each in range(state.num_states):
         state.choice_weight[each] = state.frequency[each] * state.end_weight[each]
@@ -94,9 +93,11 @@ def _weigh_foot(state: ChainState, node: int, pattern: int, category: int) -> No
     if node < state.num_tips:
         weigh_ends_by_code(state, state.codes[node, pattern])
     else:
-        left_lane = lane_of(state, state.children[node, 0], pattern)
-        right_lane = lane_of(state, state.children[node, 1], pattern)
-        multiply_messages(state, node, category, left_lane, right_lane)
+        left_row, left_lane = lane_of(state, state.children[node, 0], pattern)
+        right_row, right_lane = lane_of(state, state.children[node, 1], pattern)
+        left, right = state.message[category, left_row], state.message[category, right_row]
+        for foot in range(state.num_states):
+            state.end_weight[foot] = left[foot, left_lane] * right[foot, right_lane]
 
 
 @kernel
@@ -131,13 +132,14 @@ def _descend(state: ChainState, site: int) -> None:
 
 @kernel
 def _chance_of_quiet_subtree(state: ChainState, branch: int, site: int, top: int) -> float:
-    """Return the chance of no event on or below the branch, or 0 if its tips differ."""
-    lane, category = lane_of(state, branch, state.pattern[site]), state.category[site]
-    if lane != top and lane != state.num_states:
+    """Return the chance of no event on or below the branch."""
+    pattern, category = state.pattern[site], state.category[site]
+    if not all_tips_allow(state, branch, pattern, top):
         return 0.0
+    row, lane = lane_of(state, branch, pattern)
     mean_events = state.event_rate * state.category_rate[category] * state.subtree_length[branch]
-    chance = math.exp(-mean_events - state.log_scale[branch, lane])
-    return chance / float(state.message[branch, lane, category, top])
+    chance = math.exp(-mean_events - state.log_scale[category, row, lane])
+    return chance / float(state.message[category, row, top, lane])
 
 
 @kernel

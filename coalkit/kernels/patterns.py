@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from coalkit.data.alignment import Alignment
 from coalkit.errors import SpecError
-from coalkit.kernels.peeling import BLOCK_SIZE
+from coalkit.kernels.peeling import peeling_sizes
 from coalkit.kernels.state import ChainState
 from coalkit.typing import Integers
 
@@ -56,9 +56,7 @@ class Patterns:
             "num_states": num_states,
             "num_codes": num_codes,
             "num_patterns": num_patterns,
-            "num_blocks": -((num_states + 1 - num_patterns) // BLOCK_SIZE),
-            "num_lanes": min(num_patterns, num_states + 1 + BLOCK_SIZE),
-            "num_planes": int(self.codes[:, num_states + 1 :].max(initial=0)).bit_length(),
+            **peeling_sizes(2 * num_tips - 1, num_states, num_patterns),
         }
 
     def attach(self, state: ChainState) -> None:
@@ -70,4 +68,3 @@ class Patterns:
         state.is_ambiguous[: state.num_tips] = (self.codes[:, self.counts > 0] >= missing).any(
             axis=1
         )
-        state.message[:, missing] = 1.0

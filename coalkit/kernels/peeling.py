@@ -1,228 +1,320 @@
 """The likelihood of the data given the genealogy, by peeling (Tavaré, eq. 9.4.1).
 
-In most subtrees of a population sample, most patterns show one code at every tip. So each node
-has a lane for each such code, filled once, and a pattern gets a lane of its own only at the nodes
-where it is `mixed`. Patterns are taken in blocks, one to a bit of an integer. A lane's `message`
-is the chance of the subtree's data given each state at the top of its branch.
+A `message` is the chance of a subtree's data given each state at the top of its branch. A row of
+messages has a lane for each of eight patterns, and is filled by vector instructions.
+
+In most subtrees of a population sample, most patterns show one state at every tip. So the constant
+patterns are peeled first, and a row of the others is peeled only at the nodes where one of them is
+`mixed`. Those are found for a block of rows at once, with a pattern to each bit of an integer.
+Scattered missing bases mix most nodes, and then it is the lanes that save the time.
 """
 
 import math
 
 from coalkit.kernels.compiler.bits import lowest_bit
 from coalkit.kernels.compiler.jit import kernel
-from coalkit.kernels.compiler.rows import sum_rows
+from coalkit.kernels.compiler.lanes import (
+    NUM_LANES,
+    add_where,
+    bits_below,
+    load_lanes,
+    store_lanes,
+    zero_lanes,
+)
 from coalkit.kernels.state import ChainState
-from coalkit.kernels.transitions import chance_of_code, fill_transition
+from coalkit.kernels.transitions import fill_transition
 from coalkit.kernels.tree import branch_length
+from coalkit.typing import Floats
 
-BLOCK_SIZE = 63
-_EVERY_BIT = 2**BLOCK_SIZE - 1
+_ROWS_PER_BLOCK = 7
+_BLOCK_SIZE = _ROWS_PER_BLOCK * NUM_LANES
+_EVERY_BIT = 2**_BLOCK_SIZE - 1
+_ROW_BITS = 2**NUM_LANES - 1
+_FIRST_LANES = _EVERY_BIT // _ROW_BITS
 _TINY = 1e-60
-# Passing a node costs a block about a quarter of what filling a lane does.
-_NODES_PER_LANE = 4
+
+
+def peeling_sizes(num_nodes: int, num_states: int, num_patterns: int) -> dict[str, int]:
+    num_constant_rows = num_states // NUM_LANES + 1
+    return {
+        "num_blocks": -((num_states + 1 - num_patterns) // _BLOCK_SIZE),
+        "first_constant_row": num_nodes * _ROWS_PER_BLOCK,
+        "num_constant_rows": num_constant_rows,
+        "num_rows": num_nodes * (_ROWS_PER_BLOCK + num_constant_rows),
+    }
 
 
 @kernel
 def block_of(state: ChainState, pattern: int) -> int:
-    """Return a pattern's block. The constant patterns, whose block is −1, need none."""
-    return (pattern - state.num_states - 1) // BLOCK_SIZE
+    """Return a pattern's block. The constant patterns, whose block is negative, need none."""
+    return (pattern - state.num_states - 1) // _BLOCK_SIZE
 
 
 @kernel
 def bit_of(state: ChainState, pattern: int) -> int:
     """Return a pattern's place in its block."""
-    return (pattern - state.num_states - 1) % BLOCK_SIZE
+    return (pattern - state.num_states - 1) % _BLOCK_SIZE
 
 
 @kernel
-def lane_of(state: ChainState, node: int, pattern: int) -> int:
-    """Return the lane of a constant pattern, or of one in the block last peeled."""
+def lane_of(state: ChainState, node: int, pattern: int) -> tuple[int, int]:
+    """Return the row and lane of a constant pattern, or of one in the block last peeled."""
     if pattern <= state.num_states:
-        return pattern
-    code = state.codes[state.any_tip[node], pattern]
-    return _lane(state, state.mixed[node], bit_of(state, pattern), code)
+        return _constant_lane(state, node, pattern)
+    bit = bit_of(state, pattern)
+    if state.mixed[node] >> bit & 1:
+        return state.first_row[node] + bit // NUM_LANES, bit % NUM_LANES
+    return _constant_lane(state, node, _state_shown(state, node, bit))
 
 
 @kernel
-def _lane(state: ChainState, mixed: int, bit: int, code: int) -> int:
-    # Arithmetic, since with scattered missing bases a branch here could not be predicted.
-    return code + (mixed >> bit & 1) * (state.num_states + 1 + bit - code)
+def _state_shown(state: ChainState, node: int, bit: int) -> int:
+    """Return the state of all the node's tips, in a pattern that is not mixed there."""
+    shown = 0
+    for each in range(state.num_states):
+        shown = each if state.all_allow[node, each] >> bit & 1 else shown
+    return shown
+
+
+@kernel
+def _constant_lane(state: ChainState, node: int, code: int) -> tuple[int, int]:
+    row = state.first_constant_row + node * state.num_constant_rows + code // NUM_LANES
+    return row, code % NUM_LANES
+
+
+@kernel
+def all_tips_allow(state: ChainState, node: int, pattern: int, shown: int) -> bool:
+    """Return whether all the node's tips may have this state, in a pattern as for `lane_of`."""
+    if pattern <= state.num_states:
+        return bool(state.allowed[pattern, shown])
+    return bool(state.all_allow[node, shown] >> bit_of(state, pattern) & 1)
 
 
 @kernel
 def index_patterns(state: ChainState) -> None:
     """Derive from `state.codes` the bits that peeling works with."""
-    first = state.num_states + 1
-    for tip in range(state.num_tips):
-        state.any_tip[tip] = tip
-        for block in range(len(state.code_planes)):
-            state.partly_known[block, tip] = 0
-            for plane in range(state.num_planes):
-                state.code_planes[block, tip, plane] = 0
-        for pattern in range(first, state.num_patterns):
-            block, bit = divmod(pattern - first, BLOCK_SIZE)
-            code = int(state.codes[tip, pattern])
-            state.partly_known[block, tip] |= int(code >= first) << bit
-            for plane in range(state.num_planes):
-                state.code_planes[block, tip, plane] |= (code >> plane & 1) << bit
+    for block in range(len(state.tip_allows)):
+        for tip in range(state.num_tips):
+            _index_tip(state, block, tip)
 
 
 @kernel
-def peel_constant_patterns(state: ChainState) -> None:
-    """Fill the transitions and the lanes of the codes. Call it before any `peel_block`."""
-    _list_joins(state)
-    state.num_mixed_lanes = 0
-    for tip in range(state.num_tips):
-        _start_tip(state, tip)
-    for index in range(state.num_joins):
-        node = state.peeling_order[index]
-        if node == state.root:
-            _fill_stationary(state)
-        else:
-            _fill_transitions(state, node)
-        left, right = state.children[node, 0], state.children[node, 1]
-        state.any_tip[node] = state.any_tip[left]
-        for code in range(state.num_states):
-            _join(state, node, left, right, code, code, code)
+def _index_tip(state: ChainState, block: int, tip: int) -> None:
+    allows, is_blurred = state.tip_allows[block, tip], 0
+    for each in range(state.num_states):
+        allows[each] = 0
+    for bit in range(_BLOCK_SIZE):
+        # The last block is filled up with a constant pattern.
+        pattern = state.num_states + 1 + block * _BLOCK_SIZE + bit
+        code = int(state.codes[tip, pattern]) if pattern < state.num_patterns else 0
+        is_blurred |= int(code >= state.num_states) << bit
+        for each in range(state.num_states):
+            allows[each] |= int(state.allowed[code, each]) << bit
+    state.tip_is_blurred[block, tip] = is_blurred
 
 
 @kernel
-def _list_joins(state: ChainState) -> None:
-    """List each subtree's joins in one run, so that a message is still in the cache when read."""
+def peel_constant_patterns(state: ChainState, keeps_messages: bool) -> None:
+    """Fill the transitions and the constant patterns' rows. Call it before any `peel_block`.
+
+    Unless it `keeps_messages`, a block's rows are used again and again, and so stay in the cache.
+    Only the root's can then be read.
+    """
+    _list_joins(state, keeps_messages)
+    state.num_rows_joined = 0
+    for node in range(state.num_nodes):
+        for category in range(state.num_categories):
+            if node == state.root:
+                _fill_stationary(state, category)
+            else:
+                fill_transition(state, node, category, branch_length(state, node))
+    for code in range(0, state.num_states + 1, NUM_LANES):
+        for category in range(state.num_categories):
+            _peel_constant_row(state, code, category)
+
+
+@kernel
+def _list_joins(state: ChainState, keeps_messages: bool) -> None:
+    """List each subtree's joins in one run, so that the messages that wait form a stack."""
     pending, num_pending = state.index_room[0], 1
-    pending[0] = state.root
+    pending[0], state.first_row[state.root] = (
+        state.root,
+        state.root * _ROWS_PER_BLOCK * keeps_messages,
+    )
     for index in range(state.num_joins - 1, -1, -1):
         num_pending -= 1
         node = state.peeling_order[index] = pending[num_pending]
         for side in range(2):
-            pending[num_pending] = state.children[node, side]
-            num_pending += pending[num_pending] >= state.num_tips
+            child = pending[num_pending] = state.children[node, side]
+            num_pending += child >= state.num_tips
+            on_stack = state.first_row[node] + side * _ROWS_PER_BLOCK
+            state.first_row[child] = child * _ROWS_PER_BLOCK if keeps_messages else on_stack
 
 
 @kernel
-def _fill_transitions(state: ChainState, branch: int) -> None:
-    for category in range(state.num_categories):
-        fill_transition(state, branch, category, branch_length(state, branch))
-
-
-@kernel
-def _start_tip(state: ChainState, tip: int) -> None:
-    _fill_transitions(state, tip)
-    for category in range(state.num_categories):
-        transition = state.transition[tip, category]
-        for code in range(state.num_states):
-            for top in range(state.num_states):
-                state.message[tip, code, category, top] = transition[code, top]
-
-
-@kernel
-def _fill_stationary(state: ChainState) -> None:
+def _fill_stationary(state: ChainState, category: int) -> None:
     """Give the root an endless branch, so that its message is the likelihood."""
-    for category in range(state.num_categories):
-        for top in range(state.num_states):
-            for foot in range(state.num_states):
-                state.transition[state.root, category, foot, top] = state.frequency[foot]
+    for top in range(state.num_states):
+        for foot in range(state.num_states):
+            state.transition[state.root, category, foot, top] = state.frequency[foot]
+
+
+@kernel
+def _peel_constant_row(state: ChainState, first_code: int, category: int) -> None:
+    for foot in range(state.num_states):
+        for lane in range(NUM_LANES):
+            code = min(first_code + lane, state.num_states)
+            state.product_room[foot, lane] = state.allowed[code, foot]
+    for tip in range(state.num_tips):
+        _send_up(state, tip, category, _constant_lane(state, tip, first_code)[0])
+    for index in range(state.num_joins):
+        node = state.peeling_order[index]
+        left = _constant_lane(state, state.children[node, 0], first_code)[0]
+        right = _constant_lane(state, state.children[node, 1], first_code)[0]
+        _join(state, node, category, 1, _constant_lane(state, node, first_code)[0], left, right)
 
 
 @kernel
 def peel_block(state: ChainState, block: int, wanted: int) -> None:
     """Fill the lanes of those patterns of a block whose bits are set in `wanted`."""
-    first_lane = state.num_states + 1
-    first_pattern = first_lane + block * BLOCK_SIZE
     for tip in range(state.num_tips):
-        bits = state.mixed[tip] = state.partly_known[block, tip] & wanted
-        while bits:
-            bit = lowest_bit(bits)
-            _send_code(state, tip, first_lane + bit, state.codes[tip, first_pattern + bit])
-            bits &= bits - 1
-    planes, num_lanes = state.code_planes[block], state.num_joins // _NODES_PER_LANE
+        state.mixed[tip] = state.tip_is_blurred[block, tip] & wanted
+        for each in range(state.num_states):
+            state.all_allow[tip, each] = state.tip_allows[block, tip, each]
     for index in range(state.num_joins):
         node = state.peeling_order[index]
         left, right = state.children[node, 0], state.children[node, 1]
-        bits = state.mixed[left] | state.mixed[right]
-        for plane in range(state.num_planes):
-            bits |= planes[state.any_tip[left], plane] ^ planes[state.any_tip[right], plane]
-        state.mixed[node] = bits & wanted
-        if bits & wanted:
-            num_lanes += _join_mixed(state, node, left, right, first_pattern)
-    state.num_mixed_lanes += num_lanes
+        agreed = 0
+        for each in range(state.num_states):
+            allow = state.all_allow[left, each] & state.all_allow[right, each]
+            state.all_allow[node, each] = allow
+            agreed |= allow
+        state.mixed[node] = state.mixed[left] | state.mixed[right] | (wanted & ~agreed)
+        if state.mixed[node]:
+            _join_mixed(state, node, left, right)
 
 
 @kernel
-def _join_mixed(state: ChainState, node: int, left: int, right: int, first_pattern: int) -> int:
-    """Fill the node's lanes of mixed patterns, and return how many there are."""
-    left_codes, right_codes = state.codes[state.any_tip[left]], state.codes[state.any_tip[right]]
-    bits, left_mixed, right_mixed = state.mixed[node], state.mixed[left], state.mixed[right]
-    count = 0
-    while bits:
-        bit = lowest_bit(bits)
-        left_lane = _lane(state, left_mixed, bit, left_codes[first_pattern + bit])
-        right_lane = _lane(state, right_mixed, bit, right_codes[first_pattern + bit])
-        _join(state, node, left, right, state.num_states + 1 + bit, left_lane, right_lane)
-        bits &= bits - 1
-        count += 1
-    return count
+def _mixed_rows(state: ChainState, node: int) -> int:
+    """Return the first bit of each row in which the node has a mixed pattern."""
+    bits = state.mixed[node]
+    bits |= bits >> 4
+    bits |= bits >> 2
+    return int((bits | bits >> 1) & _FIRST_LANES)
 
 
 @kernel
-def _send_code(state: ChainState, tip: int, lane: int, code: int) -> None:
+def _join_mixed(state: ChainState, node: int, left: int, right: int) -> None:
+    rows, first_row = _mixed_rows(state, node), state.first_row
     for category in range(state.num_categories):
-        for top in range(state.num_states):
-            state.message[tip, lane, category, top] = chance_of_code(
-                state, tip, category, top, code
-            )
+        for side in range(2):
+            child = state.children[node, side]
+            if child < state.num_tips:
+                _send_allowed(state, child, category, rows, state.transition[child, category])
+            elif rows != _mixed_rows(state, child):
+                _copy_constants(state, child, category, rows - _mixed_rows(state, child))
+        _join(state, node, category, rows, first_row[node], first_row[left], first_row[right])
+    # A number leaves the same remainder by 255 as the sum of its bytes does.
+    state.num_rows_joined += rows % _ROW_BITS
 
 
 @kernel
-def multiply_messages(
-    state: ChainState, node: int, category: int, left_lane: int, right_lane: int
-) -> None:
-    """Fill `state.end_weight` with the chance of the data below the node, given its state."""
-    left = state.message[state.children[node, 0], left_lane, category]
-    right = state.message[state.children[node, 1], right_lane, category]
-    for foot in range(state.num_states):
-        state.end_weight[foot] = left[foot] * right[foot]
+def _send_allowed(state: ChainState, node: int, category: int, rows: int, sent: Floats) -> None:
+    """Give each lane of these rows the sum of what is `sent` for the states that its tips allow."""
+    messages, first, allows = state.message[category], state.first_row[node], state.all_allow[node]
+    while rows:
+        bit = lowest_bit(rows)
+        row = first + bit // NUM_LANES
+        for top in range(state.num_states):
+            message = zero_lanes()
+            for shown in range(state.num_states):
+                message = add_where(message, allows[shown] >> bit, sent[shown, top])
+            store_lanes(messages[row, top], message)
+        store_lanes(state.log_scale[category, row], zero_lanes())
+        rows &= rows - 1
+
+
+@kernel
+def _copy_constants(state: ChainState, node: int, category: int, rows: int) -> None:
+    """Fill rows in which each pattern shows one state at all of the node's tips."""
+    is_scaled = False
+    for shown in range(state.num_states):
+        source, lane = _constant_lane(state, node, shown)
+        is_scaled |= state.log_scale[category, source, lane] != 0
+        for top in range(state.num_states):
+            state.matrix_room[shown, top] = state.message[category, source, top, lane]
+    _send_allowed(state, node, category, rows, state.matrix_room)
+    lanes = rows * _ROW_BITS * is_scaled
+    while lanes:
+        bit = lowest_bit(lanes)
+        source, lane = _constant_lane(state, node, _state_shown(state, node, bit))
+        row = state.first_row[node] + bit // NUM_LANES
+        state.log_scale[category, row, bit % NUM_LANES] = state.log_scale[category, source, lane]
+        lanes &= lanes - 1
 
 
 @kernel
 def _join(
-    state: ChainState, node: int, left: int, right: int, lane: int, left_lane: int, right_lane: int
+    state: ChainState, node: int, category: int, rows: int, own: int, left: int, right: int
 ) -> None:
-    message, size = state.message[node, lane], 0.0
-    for category in range(state.num_categories):
-        multiply_messages(state, node, category, left_lane, right_lane)
-        sum_rows(
-            message[category],
-            state.end_weight,
-            state.transition[node, category],
-            state.num_states,
-            1.0,
-        )
+    """Fill these rows, counted from `own`, from the children's, which they may overwrite."""
+    messages, log_scale, small = state.message[category], state.log_scale[category], 0
+    while rows:
+        bit = lowest_bit(rows)
+        row = bit // NUM_LANES
         for foot in range(state.num_states):
-            size += state.end_weight[foot]
-    state.log_scale[node, lane] = (
-        state.log_scale[left, left_lane] + state.log_scale[right, right_lane]
-    )
-    if size < _TINY:
-        _rescale(state, node, lane, size)
+            lefts, rights = messages[left + row, foot], messages[right + row, foot]
+            store_lanes(state.product_room[foot], load_lanes(lefts) * load_lanes(rights))
+        small |= bits_below(_send_up(state, node, category, own + row), _TINY) << bit
+        total = load_lanes(log_scale[left + row]) + load_lanes(log_scale[right + row])
+        store_lanes(log_scale[own + row], total)
+        rows &= rows - 1
+    while small:
+        bit = lowest_bit(small)
+        _rescale(state, category, own + bit // NUM_LANES, bit % NUM_LANES)
+        small &= small - 1
 
 
 @kernel
-def _rescale(state: ChainState, node: int, lane: int, size: float) -> None:
-    if size > 0:
-        state.log_scale[node, lane] += math.log(size)
-        for category in range(state.num_categories):
-            for top in range(state.num_states):
-                state.message[node, lane, category, top] /= size
+def _send_up(state: ChainState, branch: int, category: int, row: int) -> Floats:
+    """Fill a row from `state.product_room`, the chances given the branch's foot. Return its sum."""
+    transition, size = state.transition[branch, category], zero_lanes()
+    for top in range(state.num_states):
+        message = load_lanes(state.product_room[0]) * transition[0, top]
+        for foot in range(1, state.num_states):
+            message = message + load_lanes(state.product_room[foot]) * transition[foot, top]
+        store_lanes(state.message[category, row, top], message)
+        size = size + message
+    return size
 
 
 @kernel
-def log_pattern_likelihood(state: ChainState, pattern: int) -> float:
-    """Return the log likelihood of a constant pattern, or of one in the block last peeled."""
-    lane, chance = lane_of(state, state.root, pattern), 0.0
+def _rescale(state: ChainState, category: int, row: int, lane: int) -> None:
+    message, size = state.message[category, row], 0.0
+    for top in range(state.num_states):
+        size += message[top, lane]
+    state.log_scale[category, row, lane] += math.log(size)
+    for top in range(state.num_states):
+        message[top, lane] /= size
+
+
+@kernel
+def weigh_categories(state: ChainState, pattern: int) -> float:
+    """Fill `state.category_room` with their relative chances, for a pattern as for `lane_of`.
+
+    Return the pattern's log likelihood.
+    """
+    row, lane = lane_of(state, state.root, pattern)
+    weights, log_scale, total = state.category_room, -math.inf, 0.0
     for category in range(state.num_categories):
-        chance += state.category_weight[category] * state.message[state.root, lane, category, 0]
-    return math.log(chance) + float(state.log_scale[state.root, lane]) if chance > 0 else -math.inf
+        weights[category] = state.category_weight[category] * state.message[category, row, 0, lane]
+        if weights[category] > 0:
+            log_scale = max(log_scale, state.log_scale[category, row, lane])
+    for category in range(state.num_categories):
+        if state.log_scale[category, row, lane] < log_scale:
+            weights[category] *= math.exp(state.log_scale[category, row, lane] - log_scale)
+        total += weights[category]
+    return math.log(total) + log_scale if total > 0 else -math.inf
 
 
 @kernel
@@ -230,7 +322,7 @@ def weigh_constant_patterns(state: ChainState) -> float:
     """Fill `state.choice_weight` with their relative chances, and return the log of the sum."""
     weights, largest, total = state.choice_weight, -math.inf, 0.0
     for pattern in range(state.num_states):
-        weights[pattern] = log_pattern_likelihood(state, pattern)
+        weights[pattern] = weigh_categories(state, pattern)
         largest = max(largest, weights[pattern])
     for pattern in range(state.num_states):
         weights[pattern] = math.exp(weights[pattern] - largest)
@@ -241,7 +333,7 @@ def weigh_constant_patterns(state: ChainState) -> float:
 @kernel
 def peel(state: ChainState) -> float:
     """Return the log likelihood. An unlisted site is invariant, in any state."""
-    peel_constant_patterns(state)
+    peel_constant_patterns(state, False)
     total, peeled_block = 0.0, -1
     if state.num_unlisted_sites:
         total = state.num_unlisted_sites * weigh_constant_patterns(state)
@@ -249,6 +341,7 @@ def peel(state: ChainState) -> float:
         if block_of(state, pattern) > peeled_block:
             peeled_block += 1
             peel_block(state, peeled_block, _EVERY_BIT)
-        if state.pattern_count[pattern]:
-            total += state.pattern_count[pattern] * log_pattern_likelihood(state, pattern)
+        # A site that no tip shows has a chance of exactly 1.
+        if state.pattern_count[pattern] and pattern != state.num_states:
+            total += state.pattern_count[pattern] * weigh_categories(state, pattern)
     return total

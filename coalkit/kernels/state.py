@@ -6,6 +6,7 @@ nothing. Delphy (Varilly et al., github.com/broadinstitute/delphy) holds the sam
 
 import numpy as np
 
+from coalkit.kernels.compiler.lanes import NUM_LANES
 from coalkit.kernels.compiler.records import Record, Scalar, Size, array, generator
 
 #: No node, or the end of a list of mutations.
@@ -181,19 +182,27 @@ class ChainState(Record):
     call_output = array(float, "call_capacity")
 
     # Peeling: see `peeling`.
-    num_planes = Size()
-    code_planes = array(int, "num_blocks", "num_tips", "num_planes", saved=False)
-    partly_known = array(int, "num_blocks", "num_tips", saved=False)
-    mixed = array(int, "num_nodes")
+    #: Bits of a block's patterns: where a tip's code allows a state, and where it allows several.
+    tip_allows = array(int, "num_blocks", "num_tips", "num_states", saved=False)
+    tip_is_blurred = array(int, "num_blocks", "num_tips", saved=False)
+    #: For the block last peeled: where all of a node's tips allow a state, and where it is mixed.
+    all_allow = array(int, "num_nodes", "num_states", saved=False)
+    mixed = array(int, "num_nodes", saved=False)
     peeling_order = array(int, "num_joins", saved=False)
-    #: The cost of the last peeling's blocks, in lanes of mixed patterns filled.
-    num_mixed_lanes = Scalar(int)
-    any_tip = array(int, "num_nodes")
-    message = array(float, "num_nodes", "num_lanes", "num_categories", "num_states", saved=False)
-    log_scale = array(float, "num_nodes", "num_lanes", saved=False)
+    #: Each node's first row of messages for a block. Its rows for the constant patterns follow all
+    #: of those, from `first_constant_row`.
+    first_row = array(int, "num_nodes", saved=False)
+    first_constant_row = Size()
+    num_constant_rows = Size()
+    message = array(float, "num_categories", "num_rows", "num_states", NUM_LANES, saved=False)
+    log_scale = array(float, "num_categories", "num_rows", NUM_LANES, saved=False)
+    product_room = array(float, "num_states", NUM_LANES, saved=False)
+    #: The cost of the last peeling's blocks, in rows filled at joins.
+    num_rows_joined = Scalar(int)
 
     # Room that kernels work in. It holds nothing from one call to the next.
     end_weight = array(float, "num_states")
+    category_room = array(float, "num_categories")
     choice_weight = array(float, "choice_capacity")
     event_weight = array(float, "event_capacity")
     matrix_room = array(float, "num_states", "num_states")

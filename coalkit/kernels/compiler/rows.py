@@ -32,7 +32,7 @@ def _type_sum_rows(context: Any) -> Any:
     return typer
 
 
-def _spread(builder: Any, number: Any, vector: Any) -> Any:
+def spread(builder: Any, number: Any, vector: Any) -> Any:
     first = builder.insert_element(vector(None), number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
@@ -62,9 +62,9 @@ def _lower_sum_rows(context: Any, builder: Any, call: Any, values: Any) -> Any:
                 rows, [builder.add(builder.mul(row.index, num_vectors), part.index)]
             )
             loaded = mark_access(builder.load(place, align=8), call.args[2].field)
-            term = builder.fmul(_spread(builder, weight, vector), loaded, flags=["contract"])
+            term = builder.fmul(spread(builder, weight, vector), loaded, flags=["contract"])
             builder.store(builder.fadd(builder.load(running), term, flags=["contract"]), running)
-        scaled = builder.fmul(builder.load(running), _spread(builder, values[4], vector))
+        scaled = builder.fmul(builder.load(running), spread(builder, values[4], vector))
         stored = builder.store(scaled, builder.gep(total, [part.index]), align=8)
         mark_access(stored, call.args[0].field)
     return context.get_dummy_value()

@@ -23,7 +23,8 @@ _LEAST_AGES, _AGES_PER_EFFECTIVE_DRAW = 8_000, 3
 _FIRST_WARM_UP = 300
 _FIRST_THINNING = 10
 _WARM_R_HAT = 1.1
-_FIRST_ROUND = 500
+# The first round of sampling has this many iterations, but no fewer draws than the second number.
+_FIRST_ROUND, _LEAST_FIRST_DRAWS = 500, 150
 # Draws may be thinned once this many of them are worth only one, and there are plenty.
 _DRAWS_PER_EFFECTIVE_DRAW = 10
 _PLENTY = 2000
@@ -125,7 +126,8 @@ class Rounds:
         )
         run.goal = math.ceil(length / run.cheap_thinning)
         if run.is_warm:
-            run.expected = max(_FIRST_ROUND, self.target_ess // len(run.traces))
+            least = max(_FIRST_ROUND // run.cheap_thinning, _LEAST_FIRST_DRAWS)
+            run.expected = max(least, self.target_ess // len(run.traces))
             run.goal = min(run.expected, _PLENTY, self.max_draws)
 
     def _end_sampling_round(self, run: Run) -> Sampled | None:

@@ -14,7 +14,8 @@ from coalkit_plugins.mcmc.data.carriers import with_clade
 from coalkit_plugins.mcmc.data.problem import Problem
 
 _MAX_CHEAP_THINNING = 12
-_LANES_PER_TIP, _LANES_PER_MUTATION = 40, 20
+# Half of what an iteration costs, in rows of peeling.
+_ROWS_PER_TIP, _ROWS_PER_MUTATION = 20, 10
 # Peeling grows dearer than an iteration with each so many tips, even with no base missing.
 _TIPS_PER_THINNING = 2_500
 # Making a chain may compile, which two threads would do twice.
@@ -36,7 +37,7 @@ class Leg(NamedTuple):
 class Arrival(NamedTuple):
     stretch: Stretch
     snapshot: Snapshot
-    #: A thinning at which a draw's peeling costs no more than its iterations.
+    #: A thinning at which a draw's peeling costs no more than half of its iterations.
     cheap_thinning: int
 
 
@@ -95,9 +96,9 @@ class Runner:
 
 
 def _cheap_thinning(chain: Chain) -> int:
-    """Scattered missing bases make peeling dear. Work is counted, in lanes, and never timed."""
+    """Scattered missing bases make peeling dear. Work is counted, in rows, and never timed."""
     state = chain.state
-    iteration = _LANES_PER_TIP * state.num_tips + _LANES_PER_MUTATION * state.num_mutations
-    peeling = state.num_mixed_lanes * state.num_categories // iteration
-    peeling += state.num_tips // _TIPS_PER_THINNING if state.num_mixed_lanes else 0
+    iteration = _ROWS_PER_TIP * state.num_tips + _ROWS_PER_MUTATION * state.num_mutations
+    peeling = state.num_rows_joined * state.num_categories // iteration
+    peeling += state.num_tips // _TIPS_PER_THINNING if state.num_rows_joined else 0
     return min(1 + peeling, _MAX_CHEAP_THINNING)
