@@ -51,6 +51,7 @@ from .mutations import remove_mutation as remove_mutation
 from .mutations import required_code as required_code
 from .mutations import set_root_site as set_root_site
 from .mutations import split_branch as split_branch
+from .mutations import split_power as split_power
 from .mutations import state_at as state_at
 from .mutations import update_rates as update_rates
 from .paths import chance_of_events as chance_of_events

@@ -251,8 +251,20 @@ def expected_mutations(state: ChainState) -> float:
 @kernel
 def log_mutation_density(state: ChainState) -> float:
     """Return the terms of the mutations' log density that vary with the heights."""
-    log_density = -expected_mutations(state)
+    log_density, product = -expected_mutations(state), 1.0
     for index in range(state.num_mutated_branches):
         branch = state.mutated_branches[index]
-        log_density += state.branch_count[branch] * math.log(branch_length(state, branch))
-    return log_density
+        factor, log_factor = split_power(branch_length(state, branch), state.branch_count[branch])
+        log_density, product = log_density + log_factor, product * factor
+        # One logarithm serves many factors, as long as their product stays in range.
+        if not 1e-100 < product < 1e100:
+            log_density, product = log_density + math.log(product), 1.0
+    return log_density + math.log(product)
+
+
+@kernel
+def split_power(base: float, count: int) -> tuple[float, float]:
+    """Return two factors of base^count, the second as its log. Small counts need no logarithm."""
+    if count > 3 or not 1e-30 < base < 1e30:
+        return 1.0, count * math.log(base)
+    return (base if count & 1 else 1.0) * (base * base if count & 2 else 1.0), 0.0

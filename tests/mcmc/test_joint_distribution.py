@@ -55,6 +55,10 @@ def test_each_proposal_is_exact(name):
     coalkit.testing.check(PROPOSALS[name], replicates=NUM_REPLICATES)
 
 
+def test_a_reflected_scale_is_exact():
+    assert largest_z([attrs.evolve(EVERY["scale_with_theta"], reflection=0.8)]) < LIMIT
+
+
 def test_all_proposals_are_exact_together():
     assert largest_z(list(PROPOSALS.values()), NUM_REPLICATES // 2) < LIMIT
 

@@ -91,8 +91,10 @@ def _count_parameters(model: Model, groups: int) -> int:
 
 
 def _walks(model: Model, owned: set[str]) -> list[Proposal]:
-    walks: list[Proposal] = [WalkAtFixedHeights(), WalkWithIntervals(), ScaleWithTheta()]
+    reflect = ScaleWithTheta(reflection=0.8)
+    walks: list[Proposal] = [WalkAtFixedHeights(), WalkWithIntervals(), reflect]
     if any(group_of(each) == ANCESTRY and each.path not in owned for each in model.unknowns):
+        # Two reflections would undo each other.
         walks = [WalkAtFixedHeights(steps=3), WalkAtFixedIntensities(steps=3), ScaleWithTheta()] * 2
     # Nodes box each other in, and without a prior on theta no sweep moves them all at once.
     walks += [] if _count_parameters(model, THETA) else [GenealogyScale(weight=0.05)]

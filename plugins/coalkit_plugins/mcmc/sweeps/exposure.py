@@ -14,6 +14,7 @@ MAX_INTENSITY = 1e100
 _BUCKET_SIZE, _SPARE_SLOTS = 64, 8
 # An index pays for itself only over this many moves.
 _LEAST_MOVES = 900
+_VECTOR_SIZE = 16
 
 
 class Exposure(Record):
@@ -45,7 +46,9 @@ def exposure_change(state: ChainState, work: Exposure, node: int, new: float) ->
     old = state.intensity[node]
     low, high = min(old, new), max(old, new)
     if work.num_buckets == 1:
-        gain = _overlap(state.intensity, state.num_tips, state.num_nodes, low, high)
+        # Tips add nothing, and a few of them fill the last vector, which is faster than its rest.
+        first = max(state.num_tips - -state.num_joins % _VECTOR_SIZE, 0)
+        gain = _overlap(state.intensity, first, state.num_nodes, low, high)
     else:
         gain = _overlap_by_buckets(state, work, low, high)
     # The node is among those summed over, at its old place.

@@ -171,14 +171,14 @@ def _judge(state: ChainState, work: _Workspace, node: int, index: int) -> None:
         return
     log_ratio = (old - new) * state.rate_by_height[node]
     log_ratio -= exposure_change(state, work, node, intensity)
-    if state.branch_count[node]:
-        log_ratio += state.branch_count[node] * math.log((ceiling - new) / (ceiling - old))
-    for side in range(2):
-        child = state.children[node, side]
-        if state.branch_count[child]:
-            foot = state.height[child]
-            log_ratio += state.branch_count[child] * math.log((new - foot) / (old - foot))
-    ratio = math.exp(min(log_ratio, 700.0)) * work.hastings[index] * state.relative_size[node]
+    ratio = work.hastings[index] * state.relative_size[node]
+    for place in range(2 if node == state.root else 3):
+        branch = state.children[node, place] if place < 2 else node
+        far_end = state.height[branch] if place < 2 else ceiling
+        stretch = (new - far_end) / (old - far_end)
+        factor, log_factor = k.split_power(stretch, state.branch_count[branch])
+        ratio, log_ratio = ratio * factor, log_ratio + log_factor
+    ratio *= math.exp(min(log_ratio, 700.0))
     if state.rng.random() * size < ratio:
         state.height[node], state.relative_size[node] = new, size
         move_intensity(state, work, node, intensity)

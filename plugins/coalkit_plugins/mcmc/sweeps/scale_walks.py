@@ -87,24 +87,51 @@ class WalkWithIntervals(_ScaleWalk):
 
 @attrs.frozen(kw_only=True)
 class ScaleWithTheta(Proposal):
-    """Multiply theta and every height by one factor, drawn from its law given the mutations."""
+    """Multiply theta and every height by one factor, by its law given the mutations.
+
+    Other moves hardly change that scale. So a step to the far side of its law, rather than a fresh
+    draw, makes the errors of successive draws cancel (Adler, 1981).
+    """
 
     needs = frozenset({Need.UNKNOWN_THETA, Need.FIXED_TIME_SCALE})
     handles_any_data = handles_unique_event = True
 
+    reflection: float = setting(
+        lower=0, upper=0.95, default=0.0, help="How far it overshoots the middle; 0 draws afresh."
+    )
+
     def sweep(self, state: ChainState) -> None:
         if state.num_mutations == 0:
             return
-        # This is the likelihood of the factor's logarithm, so the prior alone is left to judge it.
-        factor = state.rng.standard_gamma(float(state.num_mutations)) / k.expected_mutations(state)
-        theta, log_ratio = state.parameters[state.theta_index], -k.log_prior(state, k.THETA)
+        factor, log_ratio = _propose_scale(state, self.reflection)
+        theta = state.parameters[state.theta_index]
+        log_ratio -= k.log_prior(state, k.THETA)
         state.parameters[state.theta_index] = theta * factor
-        if k.accept(state, log_ratio + k.log_prior(state, k.THETA) + math.log(factor)):
+        if k.accept(state, log_ratio + k.log_prior(state, k.THETA)):
             for node in range(state.num_tips, state.num_nodes):
                 state.height[node] *= factor
         else:
             state.parameters[state.theta_index] = theta
         k.publish_parameters(state)
+
+
+@kernel
+def _propose_scale(state: ChainState, reflection: float) -> tuple[float, float]:
+    """Return a factor, and the log of its whole ratio but for theta's prior.
+
+    The expected number of mutations has a gamma law, so its cube root is nearly normal (Wilson and
+    Hilferty, 1931). The step keeps that normal law.
+    """
+    count, expected = state.num_mutations, k.expected_mutations(state)
+    middle = (count - 1 / 3) ** (1 / 3)
+    spread, root = 1 / (3 * math.sqrt(middle)), expected ** (1 / 3)
+    old = (root - middle) / spread
+    new = math.sqrt(1 - reflection**2) * state.rng.standard_normal() - reflection * old
+    ratio = (middle + new * spread) / root
+    if ratio <= 0:
+        return 1.0, -math.inf
+    log_ratio = (3 * count + 2) * math.log(ratio) - expected * (ratio**3 - 1)
+    return ratio**3, log_ratio + (new * new - old * old) / 2
 
 
 @kernel
