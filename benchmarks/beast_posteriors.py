@@ -6,7 +6,7 @@ import json
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -95,7 +95,7 @@ def _cached_trace(run: Run, cache: Path) -> Trace:
 def _rounded_estimates(chains: Sequence[Trace]) -> dict[str, dict[str, float]]:
     digits = {"mean": 7, "mcse": 3, "ess": 4}
     return {
-        name: {key: float(f"{value:.{digits[key]}g}") for key, value in asdict(estimate).items()}
+        name: {key: float(f"{getattr(estimate, key):.{count}g}") for key, count in digits.items()}
         for name, estimate in summarise(chains).items()
     }
 

@@ -14,11 +14,12 @@ Trace = dict[str, NDArray[np.float64]]
 
 @dataclass(frozen=True)
 class Estimate:
-    """A posterior mean, its Monte Carlo standard error, and the bulk effective sample size."""
+    """A posterior mean, its Monte Carlo standard error, and the effective sample sizes."""
 
     mean: float
     mcse: float
     ess: float
+    tail_ess: float
 
 
 def summarise(chains: Sequence[Trace]) -> dict[str, Estimate]:
@@ -36,4 +37,5 @@ def _estimate(draws: NDArray[np.float64]) -> Estimate:
         mean=float(draws.mean()),
         mcse=float(array_stats.mcse(draws, method="mean")),
         ess=float(array_stats.ess(draws, method="bulk")),
+        tail_ess=float(array_stats.ess(draws, method="tail", prob=(0.05, 0.95))),
     )

@@ -24,3 +24,7 @@ class Performance:
     def ess_per_cpu_second(self, name: str) -> float:
         """Return the effective draws of this quantity for each second charged."""
         return self.estimates[name].ess / self.charged_seconds
+
+    def tail_ess_per_cpu_second(self, name: str) -> float:
+        """Return the same for its 5% and 95% quantiles."""
+        return self.estimates[name].tail_ess / self.charged_seconds

@@ -18,10 +18,12 @@ def speed_table(
         name: [number(run.ess_per_cpu_second(name)) for run in runs] for name in runs[0].estimates
     }
     if beasts and coalkit:
-        header += ["times BEAST", "floor", "met"]
+        header += ["times BEAST", "floor", "met", "times, in the tails"]
         for name, row in rows.items():
             best = max(beast.ess_per_cpu_second(name) for beast in beasts)
             row += _ratio_cells(coalkit.ess_per_cpu_second(name) / best, floors.get(name))
+            best = max(beast.tail_ess_per_cpu_second(name) for beast in beasts)
+            row.append(number(coalkit.tail_ess_per_cpu_second(name) / best))
     return markdown(header, rows)
 
 
