@@ -58,8 +58,8 @@ from .paths import chance_of_events as chance_of_events
 from .paths import draw_hidden_paths as draw_hidden_paths
 from .paths import draw_needed_path as draw_needed_path
 from .paths import is_blurred as is_blurred
+from .pattern_lanes import index_patterns as index_patterns
 from .patterns import Patterns as Patterns
-from .peeling import index_patterns as index_patterns
 from .peeling import peel as peel
 from .state import NONE as NONE
 from .state import ChainState as ChainState

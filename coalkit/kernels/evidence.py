@@ -9,8 +9,9 @@ from coalkit.interfaces.component import Component
 from coalkit.kernels.compiler.jit import compiled
 from coalkit.kernels.compiler.records import Record
 from coalkit.kernels.mapping import map_all_sites
+from coalkit.kernels.pattern_lanes import index_patterns
 from coalkit.kernels.patterns import Patterns
-from coalkit.kernels.peeling import index_patterns, peel
+from coalkit.kernels.peeling import peel
 from coalkit.kernels.state import ChainState
 
 

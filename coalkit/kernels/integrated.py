@@ -13,10 +13,10 @@ import numpy as np
 
 from coalkit.interfaces.component import Component
 from coalkit.kernels.compiler.pointers import Callback
-from coalkit.kernels.lanes import in_lanes
 from coalkit.kernels.lookup import look_up_rows
 from coalkit.kernels.methods import adapted_method, plain_fields
 from coalkit.kernels.panels import INTENSITY, TIME, Table, clear
+from coalkit.kernels.vector_math import in_lanes
 from coalkit.typing import Floats
 
 #: What each method is a function of.

@@ -4,7 +4,6 @@ import math
 
 from coalkit.kernels.compiler.jit import compiled, kernel
 from coalkit.kernels.compiler.pointers import CallbackError
-from coalkit.kernels.lanes import inlined
 from coalkit.kernels.panels import (
     AREA,
     BLOCK_SIZE,
@@ -15,6 +14,7 @@ from coalkit.kernels.panels import (
     clear,
     extend,
 )
+from coalkit.kernels.vector_math import inlined
 from coalkit.typing import Floats
 
 _MAX_STEPS = 60

@@ -6,11 +6,8 @@ from coalkit.kernels.compiler.jit import kernel
 from coalkit.kernels.draws import weighted_index
 from coalkit.kernels.mutations import recount_root_rate, remove_mutation, set_root_site
 from coalkit.kernels.paths import draw_path, weigh_ends_by_code
+from coalkit.kernels.pattern_lanes import all_tips_allow, bit_of, block_of, lane_of
 from coalkit.kernels.peeling import (
-    all_tips_allow,
-    bit_of,
-    block_of,
-    lane_of,
     peel_block,
     peel_constant_patterns,
     weigh_categories,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from coalkit.data.alignment import Alignment
 from coalkit.errors import SpecError
-from coalkit.kernels.peeling import peeling_sizes
+from coalkit.kernels.pattern_lanes import peeling_sizes
 from coalkit.kernels.state import ChainState
 from coalkit.typing import Integers
 

@@ -21,96 +21,23 @@ from coalkit.kernels.compiler.lanes import (
     store_lanes,
     zero_lanes,
 )
+from coalkit.kernels.pattern_lanes import (
+    BLOCK_SIZE,
+    ROWS_PER_BLOCK,
+    block_of,
+    constant_lane,
+    lane_of,
+    state_shown,
+)
 from coalkit.kernels.state import ChainState
 from coalkit.kernels.transitions import fill_transition
 from coalkit.kernels.tree import branch_length
 from coalkit.typing import Floats
 
-_ROWS_PER_BLOCK = 7
-_BLOCK_SIZE = _ROWS_PER_BLOCK * NUM_LANES
-_EVERY_BIT = 2**_BLOCK_SIZE - 1
+_EVERY_BIT = 2**BLOCK_SIZE - 1
 _ROW_BITS = 2**NUM_LANES - 1
 _FIRST_LANES = _EVERY_BIT // _ROW_BITS
 _TINY = 1e-60
-
-
-def peeling_sizes(num_nodes: int, num_states: int, num_patterns: int) -> dict[str, int]:
-    num_constant_rows = num_states // NUM_LANES + 1
-    return {
-        "num_blocks": -((num_states + 1 - num_patterns) // _BLOCK_SIZE),
-        "first_constant_row": num_nodes * _ROWS_PER_BLOCK,
-        "num_constant_rows": num_constant_rows,
-        "num_rows": num_nodes * (_ROWS_PER_BLOCK + num_constant_rows),
-    }
-
-
-@kernel
-def block_of(state: ChainState, pattern: int) -> int:
-    """Return a pattern's block. The constant patterns, whose block is negative, need none."""
-    return (pattern - state.num_states - 1) // _BLOCK_SIZE
-
-
-@kernel
-def bit_of(state: ChainState, pattern: int) -> int:
-    """Return a pattern's place in its block."""
-    return (pattern - state.num_states - 1) % _BLOCK_SIZE
-
-
-@kernel
-def lane_of(state: ChainState, node: int, pattern: int) -> tuple[int, int]:
-    """Return the row and lane of a constant pattern, or of one in the block last peeled."""
-    if pattern <= state.num_states:
-        return _constant_lane(state, node, pattern)
-    bit = bit_of(state, pattern)
-    if state.mixed[node] >> bit & 1:
-        return state.first_row[node] + bit // NUM_LANES, bit % NUM_LANES
-    return _constant_lane(state, node, _state_shown(state, node, bit))
-
-
-@kernel
-def _state_shown(state: ChainState, node: int, bit: int) -> int:
-    """Return the state of all the node's tips, in a pattern that is not mixed there."""
-    shown = 0
-    for each in range(state.num_states):
-        shown = each if state.all_allow[node, each] >> bit & 1 else shown
-    return shown
-
-
-@kernel
-def _constant_lane(state: ChainState, node: int, code: int) -> tuple[int, int]:
-    row = state.first_constant_row + node * state.num_constant_rows + code // NUM_LANES
-    return row, code % NUM_LANES
-
-
-@kernel
-def all_tips_allow(state: ChainState, node: int, pattern: int, shown: int) -> bool:
-    """Return whether all the node's tips may have this state, in a pattern as for `lane_of`."""
-    if pattern <= state.num_states:
-        return bool(state.allowed[pattern, shown])
-    return bool(state.all_allow[node, shown] >> bit_of(state, pattern) & 1)
-
-
-@kernel
-def index_patterns(state: ChainState) -> None:
-    """Derive from `state.codes` the bits that peeling works with."""
-    for block in range(len(state.tip_allows)):
-        for tip in range(state.num_tips):
-            _index_tip(state, block, tip)
-
-
-@kernel
-def _index_tip(state: ChainState, block: int, tip: int) -> None:
-    allows, is_blurred = state.tip_allows[block, tip], 0
-    for each in range(state.num_states):
-        allows[each] = 0
-    for bit in range(_BLOCK_SIZE):
-        # The last block is filled up with a constant pattern.
-        pattern = state.num_states + 1 + block * _BLOCK_SIZE + bit
-        code = int(state.codes[tip, pattern]) if pattern < state.num_patterns else 0
-        is_blurred |= int(code >= state.num_states) << bit
-        for each in range(state.num_states):
-            allows[each] |= int(state.allowed[code, each]) << bit
-    state.tip_is_blurred[block, tip] = is_blurred
 
 
 @kernel
@@ -139,7 +66,7 @@ def _list_joins(state: ChainState, keeps_messages: bool) -> None:
     pending, num_pending = state.index_room[0], 1
     pending[0], state.first_row[state.root] = (
         state.root,
-        state.root * _ROWS_PER_BLOCK * keeps_messages,
+        state.root * ROWS_PER_BLOCK * keeps_messages,
     )
     for index in range(state.num_joins - 1, -1, -1):
         num_pending -= 1
@@ -147,8 +74,8 @@ def _list_joins(state: ChainState, keeps_messages: bool) -> None:
         for side in range(2):
             child = pending[num_pending] = state.children[node, side]
             num_pending += child >= state.num_tips
-            on_stack = state.first_row[node] + side * _ROWS_PER_BLOCK
-            state.first_row[child] = child * _ROWS_PER_BLOCK if keeps_messages else on_stack
+            on_stack = state.first_row[node] + side * ROWS_PER_BLOCK
+            state.first_row[child] = child * ROWS_PER_BLOCK if keeps_messages else on_stack
 
 
 @kernel
@@ -166,12 +93,12 @@ def _peel_constant_row(state: ChainState, first_code: int, category: int) -> Non
             code = min(first_code + lane, state.num_states)
             state.product_room[foot, lane] = state.allowed[code, foot]
     for tip in range(state.num_tips):
-        _send_up(state, tip, category, _constant_lane(state, tip, first_code)[0])
+        _send_up(state, tip, category, constant_lane(state, tip, first_code)[0])
     for index in range(state.num_joins):
         node = state.peeling_order[index]
-        left = _constant_lane(state, state.children[node, 0], first_code)[0]
-        right = _constant_lane(state, state.children[node, 1], first_code)[0]
-        _join(state, node, category, 1, _constant_lane(state, node, first_code)[0], left, right)
+        left = constant_lane(state, state.children[node, 0], first_code)[0]
+        right = constant_lane(state, state.children[node, 1], first_code)[0]
+        _join(state, node, category, 1, constant_lane(state, node, first_code)[0], left, right)
 
 
 @kernel
@@ -239,7 +166,7 @@ def _copy_constants(state: ChainState, node: int, category: int, rows: int) -> N
     """Fill rows in which each pattern shows one state at all of the node's tips."""
     is_scaled = False
     for shown in range(state.num_states):
-        source, lane = _constant_lane(state, node, shown)
+        source, lane = constant_lane(state, node, shown)
         is_scaled |= state.log_scale[category, source, lane] != 0
         for top in range(state.num_states):
             state.matrix_room[shown, top] = state.message[category, source, top, lane]
@@ -247,7 +174,7 @@ def _copy_constants(state: ChainState, node: int, category: int, rows: int) -> N
     lanes = rows * _ROW_BITS * is_scaled
     while lanes:
         bit = lowest_bit(lanes)
-        source, lane = _constant_lane(state, node, _state_shown(state, node, bit))
+        source, lane = constant_lane(state, node, state_shown(state, node, bit))
         row = state.first_row[node] + bit // NUM_LANES
         state.log_scale[category, row, bit % NUM_LANES] = state.log_scale[category, source, lane]
         lanes &= lanes - 1

@@ -13,7 +13,8 @@ from coalkit.interfaces.component import Citation
 from coalkit.parameters.fields import domain_of
 from coalkit.parameters.unique_event import UniqueEvent
 from coalkit.parameters.units import Units
-from coalkit.spec.shapes import Record, Shape
+from coalkit.spec.plain_shapes import Shape
+from coalkit.spec.shapes import Record
 from coalkit.spec.spec import Spec
 from coalkit.spec.unbuilding import unbuild
 

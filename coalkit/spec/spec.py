@@ -22,7 +22,8 @@ from coalkit.registry import default_component, installed
 from coalkit.registry.local import files_of, load_local
 from coalkit.results.result import Provenance, Result
 from coalkit.spec.document import Document
-from coalkit.spec.shapes import Plugin, Record, Schema
+from coalkit.spec.plain_shapes import Schema
+from coalkit.spec.shapes import Plugin, Record
 from coalkit.spec.unbuilding import unbuild
 
 _KEY_ORDER = ("format", "plugins", "data", *attrs.fields_dict(Model), "engine", "seed")

@@ -12,7 +12,8 @@ from mkdocs.structure.pages import Page
 
 import coalkit
 from coalkit.spec.description import SECTIONS, Description, Key
-from coalkit.spec.shapes import Plugin, Record, Shape
+from coalkit.spec.plain_shapes import Shape
+from coalkit.spec.shapes import Plugin, Record
 
 _MARK = re.compile(r"^<!-- reference: ([\w.]+) -->$", re.MULTILINE)
 

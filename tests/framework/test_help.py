@@ -4,7 +4,8 @@ import attrs
 
 import coalkit
 from coalkit.spec.description import SECTIONS, Description
-from coalkit.spec.shapes import Record, Shape
+from coalkit.spec.plain_shapes import Shape
+from coalkit.spec.shapes import Record
 
 
 def records_in(shape):
