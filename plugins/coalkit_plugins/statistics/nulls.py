@@ -3,11 +3,19 @@
 Neither plugs in an estimate of theta, which makes the P value of Fu's Fs too small (Fu, 1997).
 """
 
+import threading
+from typing import Any
+from weakref import WeakKeyDictionary
+
 import attrs
 import numpy as np
 
 import coalkit
 from coalkit import Integers, Model, Null, Observed, Samples, installed, theory
+
+# The law of the allele counts is a table of up to hundreds of megabytes, so the blocks share one.
+_LAWS: WeakKeyDictionary[Observed, Any] = WeakKeyDictionary()
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @attrs.frozen
@@ -53,6 +61,9 @@ class GivenAlleles(Null):
     def simulate(
         self, observed: Observed, model: Model, count: int, rng: np.random.Generator
     ) -> Samples:
-        law = theory.allele_counts(observed.sample_size, observed.allele_counts.shape[1])
-        counts = law.rvs(count, rng)
+        with _ONE_AT_A_TIME:
+            if observed not in _LAWS:
+                num_alleles = observed.allele_counts.shape[1]
+                _LAWS[observed] = theory.allele_counts(observed.sample_size, num_alleles)
+        counts = _LAWS[observed].rvs(count, rng)
         return _AlleleSamples(sample_size=observed.sample_size, count=count, counts=counts)

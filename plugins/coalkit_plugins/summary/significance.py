@@ -21,7 +21,7 @@ from coalkit import (
 
 # A block's arrays have about this many entries, but never so few rows that Python's loops show.
 _ENTRIES_PER_BLOCK = 1 << 17
-_MOST_ENTRIES, _FEWEST_ROWS = 1 << 22, 500
+_MOST_ENTRIES, _FEWEST_ROWS = 1 << 20, 500
 
 
 class PValue(NamedTuple):
