@@ -21,7 +21,7 @@ CHAIN_COLOURS = ("#0f6f80", "#e0932f", "#8763b5", "#7aa843", "#c9516b", "#5b6b75
 _STYLE: Any = {
     "axes.edgecolor": RULE,
     "axes.labelcolor": MUTED,
-    "axes.prop_cycle": cycler(color=CHAIN_COLOURS),
+    "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=CHAIN_COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 _MAX_CURVES = 10
+_INCHES_PER_LABEL = 0.15
 _NUM_POINTS = 200
 _MAX_VALUES = 2_000
 
@@ -136,4 +137,6 @@ def _draw(
         axes.plot(x, y, label=label, marker="." if marked and len(x) <= 60 else "")
     axes.set(xlabel=across, ylabel=up)
     if 1 < len(curves) <= _MAX_CURVES:
-        axes.legend(frameon=False, fontsize="small")
+        # Among many curves there is no room for it, so it gets a strip of its own.
+        figure.set_figheight(figure.get_figheight() + _INCHES_PER_LABEL * len(curves))
+        figure.legend(frameon=False, fontsize="small", loc="outside lower left")
