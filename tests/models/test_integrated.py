@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import coalkit
-from coalkit.kernels import compiled, lanes
+from coalkit.kernels import compiled, vector_math
 from coalkit_plugins.demography import ExponentialGrowth
 
 
@@ -185,7 +185,7 @@ def _elementary(x):
     return np.exp(x), np.sin(x), np.cos(x)
 
 
-_elementary_in_lanes = lanes.in_lanes(_elementary)
+_elementary_in_lanes = vector_math.in_lanes(_elementary)
 
 
 @compiled

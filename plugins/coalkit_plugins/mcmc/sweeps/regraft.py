@@ -84,7 +84,7 @@ def _regraft(
     target = _choose(state, work, k.sibling(state, node))
     if target != k.sibling(state, node) and k.unique_event_allows(state, node, target):
         k.clear_branch(state, node)
-        _move(state, node, target)
+        k.move_joint(state, node, target)
         _redraw_stem(state, work, node)
 
 
@@ -196,16 +196,6 @@ def _remove_type(work: _Workspace, lineage_type: int) -> float:
         work.weights[index] -= removed
         total += removed
     return total
-
-
-@kernel
-def _move(state: ChainState, node: int, target: int) -> None:
-    """Move the joint onto the target. Every mutation off the stem keeps its height."""
-    joint, other = state.parent[node], k.sibling(state, node)
-    below, above = k.branch_length(state, other), k.branch_length(state, joint)
-    k.merge_branches(state, other, joint, below / (below + above))
-    k.split_branch(state, target, joint, _share_below(state, target, state.height[joint]))
-    k.move_subtree(state, node, target)
 
 
 @kernel
