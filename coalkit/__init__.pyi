@@ -125,6 +125,7 @@ from .results.text import inert as inert
 from .results.weighted_draws import WeightedDraws as WeightedDraws
 from .results.weighted_draws import weighted_posterior as weighted_posterior
 from .spec.spec import Spec as Spec
+from .spec.spec import check as check
 from .spec.spec import run as run
 from .theory.core.stationary import stationary_law as stationary_law
 from .typing import Floats as Floats

@@ -90,8 +90,7 @@ KEYS = {
 }
 
 
-#: The kinds that have an interface in `coalkit`.
-KINDS = sorted({x.kind for x in map(coalkit.__getattr__, coalkit.__all__) if hasattr(x, "kind")})
+KINDS = coalkit.installed().kinds()
 
 
 def names(kind):

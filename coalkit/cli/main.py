@@ -27,6 +27,8 @@ _KINDS = (
     "history_proposal",
     "simulator",
     "distance",
+    "abc_method",
+    "abc_adjustment",
     "model_check",
     "check",
     "reader",

@@ -64,6 +64,11 @@ class Component(abc.ABC):
         return self
 
     @optional
+    def check_conformance(self, *arguments: Any, **options: Any) -> None:
+        """A kind that a plugin declares gives this, and `coalkit.testing.check` calls it."""
+        raise NotImplementedError
+
+    @optional
     def default_proposals(self, model: "Model") -> tuple["Proposal", ...]:
         """Return the moves that this part of `model` adds to a Markov chain's default ones."""
         return ()

@@ -20,6 +20,8 @@ MAX_DEPTH = 20
 MAX_VALUES = 100_000
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+# Pasted text has no-break spaces where YAML needs plain ones. One inside a name stays.
+_PASTED_SPACE = re.compile(r"(?<![\w.])[\xa0\u2007\u202f]|[\xa0\u2007\u202f](?![\w.])")
 _INTEGER = re.compile(r"[-+]?\d[\d_]{0,99}(?<!_)")
 _FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$|[-+]?\.(inf|Inf|INF|nan|NaN|NAN)$")
 
@@ -49,8 +51,11 @@ class Document:
 
     @classmethod
     def parse(cls, text: str | bytes, name: str) -> Self:
-        builder = _Builder(yaml.parse(text, Loader=yaml.BaseLoader), name)
         try:
+            if isinstance(text, bytes):
+                text = text.decode(yaml.reader.Reader(text).encoding)
+            events = yaml.parse(_PASTED_SPACE.sub(" ", text), Loader=yaml.BaseLoader)
+            builder = _Builder(events, name)
             return cls(builder.document(), builder.places | {"": name})
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1

@@ -4,8 +4,13 @@ from .data_checks import check_data_check as check_data_check
 from .dispatch import check as check
 from .distances import check_distance as check_distance
 from .engines import check_engine as check_engine
+from .engines import expect_repeatable as expect_repeatable
 from .evidence import ConformanceError as ConformanceError
+from .evidence import expect as expect
 from .evidence import expect_alike as expect_alike
+from .evidence import expect_close as expect_close
+from .evidence import expect_equal as expect_equal
+from .evidence import expect_estimate as expect_estimate
 from .evidence import expect_frequencies as expect_frequencies
 from .evidence import expect_law as expect_law
 from .evidence import expect_mean as expect_mean

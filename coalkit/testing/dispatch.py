@@ -28,8 +28,11 @@ _CHECKS = {
 
 def check(component: Component, *arguments: Any, **options: Any) -> None:
     """Raise a `ConformanceError` unless the component passes the check of its kind."""
-    if component.kind not in _CHECKS:
+    if component.kind in _CHECKS:
+        getattr(coalkit.testing, _CHECKS[component.kind])(component, *arguments, **options)
+    elif component.provides("check_conformance"):
+        component.check_conformance(*arguments, **options)
+    else:
         raise CoalkitError(
-            f"there is no check for a {component.kind}, only for: {', '.join(_CHECKS)}."
+            f"there is no check for a {component.kind}. Give its interface a check_conformance."
         )
-    getattr(coalkit.testing, _CHECKS[component.kind])(component, *arguments, **options)

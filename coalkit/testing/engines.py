@@ -27,9 +27,7 @@ def check_engine(
     `tmrca` and `total_length`, if the engine estimates it. With no data sets it is skipped.
     """
     data = next(simulate(model, sample_size, length=length, seed=seed)).data
-    first, again = (engine.run(model, data, seed=seed, workers=count) for count in (1, 2))
-    fault = "one seed gave two results. Draw only from execution.rng, with a stream for a block."
-    expect_equal(numbers_of(first), numbers_of(again), fault)
+    expect_repeatable(engine, model, data, seed=seed)
     if not num_data_sets:
         return
     sizes: Any = {"sample_size": sample_size, "length": length, "num_data_sets": num_data_sets}
@@ -41,6 +39,14 @@ def check_engine(
             f"the posterior of {name} is not calibrated (P = {found.p_value(name):.2g}). "
             f"Its 95% intervals cover {found.coverage(name):.0%}.",
         )
+
+
+def expect_repeatable(engine: InferenceEngine, model: Model, data: Any, *, seed: int = 1) -> Result:
+    """Return the result of a run, once it has been the same on one worker and on two."""
+    first, again = (engine.run(model, data, seed=seed, workers=count) for count in (1, 2))
+    fault = "one seed gave two results. Draw only from execution.rng, with a stream for a block."
+    expect_equal(numbers_of(first), numbers_of(again), fault)
+    return first
 
 
 def numbers_of(result: Result) -> list[Any]:

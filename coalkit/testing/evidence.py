@@ -22,6 +22,7 @@ class ConformanceError(AssertionError):
 
 
 def expect(holds: Any, fault: str) -> None:
+    """Raise a `ConformanceError` that says `fault`, unless the condition holds."""
     if not holds:
         raise ConformanceError(fault)
 
@@ -63,11 +64,14 @@ def expect_alike(first: ArrayLike, second: ArrayLike, what: str = "the draws") -
 def expect_mean(values: ArrayLike, mean: float, what: str = "the draws") -> None:
     """Compare the mean of many independent draws, which must not have heavy tails."""
     draws = np.ravel(values)
-    gap, error = draws.mean() - mean, draws.std(ddof=1) / np.sqrt(len(draws))
+    error = draws.std(ddof=1) / np.sqrt(len(draws))
+    expect_estimate(draws.mean(), error, mean, f"{what}: the mean")
+
+
+def expect_estimate(found: float, error: float, wanted: float, what: str = "the estimate") -> None:
+    """Compare an estimate whose law is about normal, with this standard error."""
     limit = stats.norm.isf(FALSE_ALARM / 2) * error + 1e-12
-    expect(
-        abs(gap) <= limit, f"{what}: the mean is {draws.mean():.4g} ± {error:.2g}, not {mean:.4g}"
-    )
+    expect(abs(found - wanted) <= limit, f"{what} is {found:.4g} ± {error:.2g}, not {wanted:.4g}")
 
 
 def expect_frequencies(counts: ArrayLike, chances: ArrayLike, what: str = "the draws") -> None:

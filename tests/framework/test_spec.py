@@ -182,6 +182,17 @@ def test_a_spec_saved_on_windows_reads_the_same(tmp_path, encoding):
     assert Document.load(tmp_path / "my.yaml").content == {"engine": {"chains": 2}}
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u202f"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_pasted_no_break_spaces_are_plain_ones_except_inside_a_name(space, encoding):
+    text = "data: {path: my NAME.fasta}  # note \nengine:\n  chains: 2 \n  proposals:\n  - a\n"
+    pasted = text.replace(" ", space).encode(encoding)
+    assert Document.parse(pasted, "my.yaml").content == {
+        "data": {"path": f"my{space}NAME.fasta"},
+        "engine": {"chains": 2, "proposals": ["a"]},
+    }
+
+
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False)
 SCALARS |= st.text() | st.sampled_from(["no", "1e5", "null", "0x1f", "1_000", "True", "2020-01-01"])
 KEYS = st.text(st.characters(categories=["L"]), min_size=1) | st.sampled_from(

@@ -6,6 +6,7 @@ import pytest
 
 import coalkit
 from coalkit import testing
+from coalkit_plugins import abc
 from coalkit_plugins.demography import ExponentialGrowth
 from coalkit_plugins.genealogy import Kingman
 from coalkit_plugins.genealogy.offspring import PCR, Geometric
@@ -217,6 +218,31 @@ class ScaledByTheBatch(coalkit.Distance):
 
 
 @plugin
+class Reweighted(abc.Method):
+    factor: float = 1.0
+    power: float = 0.0
+
+    def sample(self, problem, reference, execution):
+        def work(problem, count, rng):
+            rows, tally = problem.simulate(problem.space.sample(rng, count), rng)
+            return rows._replace(weights=self.factor * rows.parameters[:, 0] ** self.power), tally
+
+        return abc.keep_nearest(work, problem, reference, execution)
+
+
+@plugin
+class Overcorrects(abc.LocalLinear):
+    def adjusted(self, values, gaps, weights):
+        return 1.5 * super().adjusted(values, gaps, weights) - 0.5 * values
+
+
+@plugin
+class AimsAtTheMean(abc.LocalLinear):
+    def adjusted(self, values, gaps, weights):
+        return super().adjusted(values, gaps - gaps.mean(axis=0), weights)
+
+
+@plugin
 class AssumesSequences(coalkit.DataCheck):
     def examine(self, observed):
         if not observed.data.codes.size:
@@ -307,6 +333,10 @@ class WritesOnlyTheFirst(LosesTheLastSequence):
         (NeverMutatesFirst(floor=1e-12), [], "the log-likelihood is"),
         (Signed(), [], "negative"),
         (ScaledByTheBatch(), [], "against the row alone"),
+        (Reweighted(power=0.5), [], "the mean of theta is"),
+        (Reweighted(factor=1.2), [], "the chance of a match is"),
+        (Overcorrects(), [], "the adjusted draws' "),
+        (AimsAtTheMean(), [], "match exactly was moved"),
         (AssumesSequences(), [], "fails on simulated repeats"),
         (Fussy(), [], "refuses simulated sequences"),
         (AssumesDraws(), [SITES, Rejection(draws=100)], "fails on a fit without draws"),
@@ -321,3 +351,11 @@ class WritesOnlyTheFirst(LosesTheLastSequence):
 def test_the_fault_is_caught(broken, arguments, message):
     with pytest.raises(testing.ConformanceError, match=message):
         testing.check(broken, *arguments)
+
+
+def test_a_kind_of_ones_own_needs_its_own_check():
+    class Gadget(coalkit.Component):
+        kind = "gadget"
+
+    with pytest.raises(coalkit.CoalkitError, match="check_conformance"):
+        testing.check(Gadget())

@@ -12,6 +12,7 @@ import pytest
 import coalkit
 from catalogue import KINDS, SITES, example, names
 from coalkit import testing
+from coalkit.spec.shapes import Plugin
 from coalkit.testing import dispatch
 from sample_files import CASES, tree_sequence
 
@@ -39,6 +40,7 @@ def test_mutation_models(name):
 
 
 SIMPLE = ("prior", "site_rates", "offspring", "history_proposal", "distance", "check")
+SIMPLE += ("abc_adjustment",)
 
 
 @pytest.mark.parametrize(("kind", "name"), [(x, y) for x in SIMPLE for y in names(x)])
@@ -46,8 +48,28 @@ def test_the_kinds_that_need_no_model(kind, name):
     testing.check(example(kind, name))
 
 
-def test_every_interface_has_a_check():
-    assert sorted(dispatch._CHECKS) == KINDS
+def test_every_kind_has_a_check():
+    declared = [x for x in KINDS if x not in dispatch._CHECKS]
+    assert all(example(x, y).provides("check_conformance") for x in declared for y in names(x))
+
+
+ABC_METHODS = [
+    *({"type": name} for name in names("abc_method") if name != "guided"),
+    {"type": "rejection", "likelihood": True},
+    {"type": "mcmc", "likelihood": True},
+    {"type": "mcmc", "state": "genealogy"},
+]
+
+
+@pytest.mark.parametrize("keys", ABC_METHODS, ids=str)
+def test_abc_methods(keys):
+    testing.check(Plugin("abc_method").build(keys, Path()))
+
+
+def test_the_guided_abc_method():
+    loose = ["engine.tolerance=0.5", "engine.simulations=3000"]
+    spec, _ = coalkit.check(SPECS / "abc/table19.yaml", loose)
+    testing.check(example("abc_method", "guided"), spec)
 
 
 @each("model_check")

@@ -6,11 +6,13 @@ from coalkit_example.boom import Boom
 from coalkit_example.bridge import Msprime
 from coalkit_example.cycles import Cycles
 from coalkit_example.fission import Fission
+from coalkit_example.focused import Focused
 from coalkit_example.inverse_gamma import InverseGamma
 from coalkit_example.log_normal_rates import LogNormalRates
 from coalkit_example.mahalanobis import Mahalanobis
 from coalkit_example.node_slide import NodeSlide
 from coalkit_example.private_sites import PrivateSites
+from coalkit_example.quadratic import Quadratic
 from coalkit_example.saltation import Saltation
 from coalkit_example.shrinkage import Shrinkage
 from coalkit_example.stockholm import StockholmExporter, StockholmReader
@@ -34,6 +36,8 @@ def coalkit_register(registry: coalkit.Registry) -> None:
     registry.add("fission", Fission)
     registry.add("blind", Blind)
     registry.add("mahalanobis", Mahalanobis)
+    registry.add("focused", Focused)
+    registry.add("quadratic", Quadratic)
     registry.add("shrinkage", Shrinkage)
     registry.add("stranger", Stranger)
     registry.add("stockholm", StockholmReader)

@@ -9,12 +9,14 @@ from coalkit_example import (
     Boom,
     Cycles,
     Fission,
+    Focused,
     InverseGamma,
     LogNormalRates,
     Mahalanobis,
     Msprime,
     NodeSlide,
     PrivateSites,
+    Quadratic,
     Saltation,
     Shrinkage,
     StockholmExporter,
@@ -53,6 +55,8 @@ ISLANDS = Msprime(path=SPECS / "islands.demes.yaml", samples={"north": 5, "south
         (Fission(capacity=100), {}),
         (Blind(), {}),
         (Mahalanobis(), {}),
+        (Focused(), {}),
+        (Quadratic(), {}),
         (Shrinkage(), {"model": SITES, "engine": {"type": "rejection", "draws": 300}}),
         (Stranger(), {"faulty": ONE_APART}),
         (StockholmReader(), {"example": STOCKHOLM}),
@@ -66,8 +70,7 @@ def test_each_plugin_conforms(component, options):
 def test_there_is_a_plugin_of_every_kind():
     registry = coalkit.Registry()
     coalkit_register(registry)
-    interfaces = (x for x in map(coalkit.__getattr__, coalkit.__all__) if isinstance(x, type))
-    assert set(registry.kinds()) == {each.kind for each in interfaces if hasattr(each, "kind")}
+    assert registry.kinds() == coalkit.installed().kinds()
 
 
 def test_a_stockholm_file_is_read_block_by_block(tmp_path):

@@ -1,15 +1,20 @@
 """Approximate Bayesian computation: inference for any model that can be simulated."""
 
 from coalkit import Registry, hookimpl
-from coalkit_plugins.abc.adjustment import LocalLinear, NoAdjustment
+from coalkit_plugins.abc.adjustment import Adjustment, LocalLinear, NoAdjustment
 from coalkit_plugins.abc.chains import Chains
 from coalkit_plugins.abc.distances import Euclidean, Manhattan, Maximum
 from coalkit_plugins.abc.engine import ABC, Alternative
-from coalkit_plugins.abc.rejection import Guided, Rejection
+from coalkit_plugins.abc.problem import Accepted, Method, Problem
+from coalkit_plugins.abc.reference import Reference
+from coalkit_plugins.abc.rejection import Guided, Rejection, keep_nearest
+from coalkit_plugins.abc.rows import Rows, Tally
 from coalkit_plugins.abc.sequential import Sequential
 
 __all__ = [
     "ABC",
+    "Accepted",
+    "Adjustment",
     "Alternative",
     "Chains",
     "Euclidean",
@@ -17,9 +22,15 @@ __all__ = [
     "LocalLinear",
     "Manhattan",
     "Maximum",
+    "Method",
     "NoAdjustment",
+    "Problem",
+    "Reference",
     "Rejection",
+    "Rows",
     "Sequential",
+    "Tally",
+    "keep_nearest",
 ]
 
 

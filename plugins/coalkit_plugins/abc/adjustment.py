@@ -1,7 +1,7 @@
 """Correct accepted draws for the gap between their statistics and the observed ones."""
 
 import abc
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import attrs
 import numpy as np
@@ -18,14 +18,21 @@ class Adjustment(Component):
     """Moves draws to where they would be had their statistics matched exactly."""
 
     kind: ClassVar[str] = "abc_adjustment"
+    #: Whether it moves nothing, so that the draws need not be put to it.
     is_identity: ClassVar[bool] = False
 
     def weights(self, distances: Floats, bandwidth: float) -> Floats:
+        """Return a factor for each draw's weight. The bandwidth is beyond every distance."""
         return np.ones(len(distances))
 
     @abc.abstractmethod
     def adjusted(self, values: Floats, gaps: Floats, weights: Floats) -> Floats:
         """Return the rows of unbounded values, given the simulated less the observed statistics."""
+
+    def check_conformance(self, *arguments: Any, **options: Any) -> None:
+        from coalkit_plugins.abc.conformance import check_adjustment
+
+        check_adjustment(self, *arguments, **options)
 
 
 @attrs.frozen(kw_only=True)

@@ -122,7 +122,7 @@ def _start(
     problem: Problem, walk: Walk, execution: Execution, count: int, budget: int, index: int
 ) -> _Chain:
     """Start from the nearest of many draws from the priors. Any within the tolerance are exact."""
-    rng, space = execution.rng(_STREAM, index), problem.experiment.space
+    rng, space = execution.rng(_STREAM, index), problem.space
     steps = max(budget // (count * _NUM_SLICES), 1)
     best, keys, tally = None, np.empty((3, 0)), Tally()
     for _, size in cut(0, count * steps * _STARTING_SLICES, problem.experiment.batch_size):
@@ -166,7 +166,7 @@ def _advance(
     for _ in range(steps):
         walkers, own = _step(problem, walk, walkers, spread, bound, rng)
         tally += own
-    free = problem.experiment.space.free(walkers.rows.parameters)
+    free = problem.space.free(walkers.rows.parameters)
     # Copies of a few walkers do not show how wide the posterior is.
     if number < _WARM_UP_SLICES and len(np.unique(free, axis=0)) > 4 * len(spread):
         spread = spread_of(free)
@@ -199,7 +199,7 @@ def _step(
     bound: float,
     rng: np.random.Generator,
 ) -> tuple[Walkers, Tally]:
-    space, old, count = problem.experiment.space, walkers.rows, walkers.rows.size
+    space, old, count = problem.space, walkers.rows, walkers.rows.size
     sizes = _LEAST_STEP * (_MOST_STEP / _LEAST_STEP) ** rng.random((count, 1))
     sizes *= rng.random((count, 1)) < walk.share_moved
     steps = sizes * rng.standard_normal((count, len(spread))) @ spread

@@ -14,6 +14,7 @@ from coalkit import Component, Distance, Execution, Floats, Table
 from coalkit_plugins.abc.experiment import Experiment
 from coalkit_plugins.abc.nearest import NUM_CLOSEST, Nearest, cut
 from coalkit_plugins.abc.rows import Rows, Tally
+from coalkit_plugins.abc.space import Space
 
 if TYPE_CHECKING:
     from coalkit_plugins.abc.reference import Reference
@@ -58,6 +59,15 @@ class Problem:
     simulations: int
     accept: float
     tolerance: float | None
+
+    @property
+    def space(self) -> Space:
+        return self.experiment.space
+
+    def simulate(self, parameters: Floats, rng: np.random.Generator) -> tuple[Rows, Tally]:
+        """Return a row with its distance for each row of parameters, and the count of failures."""
+        rows, tally = self.experiment.simulate(parameters, rng)
+        return self.target.placed(rows), tally
 
     def nearest(self, count: int) -> Nearest:
         """Return what keeps the rows within a fixed tolerance, or else the nearest `count`."""
@@ -126,11 +136,17 @@ class Method(Component):
     finds_rate: ClassVar[bool] = True
 
     def refusal(self, experiment: Experiment, tolerance: float | None) -> str | None:
+        """Return why it cannot run, with the fix, or None if it can."""
         return None
 
     @abc.abstractmethod
     def sample(self, problem: Problem, reference: "Reference", execution: Execution) -> Accepted:
         """Spend the simulations that the reference's pilot has left."""
+
+    def check_conformance(self, *arguments: Any, **options: Any) -> None:
+        from coalkit_plugins.abc.conformance import check_method
+
+        check_method(self, *arguments, **options)
 
 
 def gather(

@@ -8,6 +8,7 @@ import numpy as np
 from coalkit import TAVARE_2004, Citation, Execution, setting
 from coalkit_plugins.abc import likelihood
 from coalkit_plugins.abc.experiment import Experiment
+from coalkit_plugins.abc.nearest import Nearest
 from coalkit_plugins.abc.problem import (
     Accepted,
     Method,
@@ -40,7 +41,7 @@ class Rejection(Method):
 
     def sample(self, problem: Problem, reference: Reference, execution: Execution) -> Accepted:
         if self.likelihood:
-            return _all_within(
+            return keep_nearest(
                 _by_chance, attrs.evolve(problem, tolerance=0.0), reference, execution
             )
         nearest = problem.nearest(share_of(problem.accept, reference.size))
@@ -50,9 +51,7 @@ class Rejection(Method):
         tally = gather("abc", blocks, nearest, size, execution, can_resume=not writer)
         if writer:
             writer.close(tally)
-        if problem.tolerance is None:  # A run that was stopped has fewer to choose from.
-            nearest.count = share_of(problem.accept, tally.num_simulations)
-        return Accepted.of(nearest, problem.tolerance, tally, tally.num_simulations)
+        return _accepted(problem, nearest, tally, tally)
 
 
 @attrs.frozen(kw_only=True)
@@ -72,20 +71,32 @@ class Guided(Method):
         return "guided needs a fixed tolerance. Give one." if tolerance is None else None
 
     def sample(self, problem: Problem, reference: Reference, execution: Execution) -> Accepted:
-        return _all_within(_guided, problem, reference, execution)
+        return keep_nearest(_guided, problem, reference, execution)
 
 
-def _all_within(
+def keep_nearest(
     work: Work, problem: Problem, reference: Reference, execution: Execution
 ) -> Accepted:
-    count, nearest = problem.simulations - reference.tally.num_simulations, problem.nearest(0)
+    """Spend the simulations on `work(problem, count, rng)`, and accept the nearest of its rows.
+
+    The blocks are seeded, spread over the workers and saved in the checkpoint. A row's weight is
+    the priors' density over that of the law that its parameters were drawn from.
+    """
+    count = problem.simulations - reference.tally.num_simulations
+    nearest = problem.nearest(share_of(problem.accept, count))
     tally = gather_new("abc", work, problem, nearest, count, execution.part(_STREAM))
-    return Accepted.of(nearest, problem.tolerance, reference.tally + tally, tally.num_simulations)
+    return _accepted(problem, nearest, tally, reference.tally + tally)
+
+
+def _accepted(problem: Problem, nearest: Nearest, offered: Tally, total: Tally) -> Accepted:
+    if problem.tolerance is None:  # A run that was stopped has fewer to choose from.
+        nearest.count = share_of(problem.accept, offered.num_simulations)
+    return Accepted.of(nearest, problem.tolerance, total, offered.num_simulations)
 
 
 def _by_chance(problem: Problem, count: int, rng: np.random.Generator) -> Outcome:
     """Accept with the chance over its bound c. A weight of c then gives the chance of the data."""
-    parameters, (sites,) = problem.experiment.space.sample(rng, count), problem.target.observed
+    parameters, (sites,) = problem.space.sample(rng, count), problem.target.observed
     rows, tally, log_chances = likelihood.weighed(problem, parameters, rng)
     log_bound = likelihood.log_poisson(sites, sites)
     is_accepted = rng.standard_exponential(count) > log_bound - log_chances
@@ -93,7 +104,7 @@ def _by_chance(problem: Problem, count: int, rng: np.random.Generator) -> Outcom
 
 
 def _guided(problem: Problem, count: int, rng: np.random.Generator) -> Outcome:
-    experiment, space = problem.experiment, problem.experiment.space
+    experiment, space = problem.experiment, problem.space
     parameters = space.sample(rng, count)
     try:
         draws = experiment.survey.shortened(experiment.draws(parameters, rng))
@@ -102,7 +113,6 @@ def _guided(problem: Problem, count: int, rng: np.random.Generator) -> Outcome:
         values = space.by_path(parameters[near.sources]) | redrawn
         rows = experiment.measure(np.column_stack([*values.values()]), [near.samples], rng)
     except Exception:  # Plain simulations are as valid, and they show which draws fail.
-        rows, tally = experiment.simulate(parameters, rng)
-        return problem.target.placed(rows), tally
+        return problem.simulate(parameters, rng)
     rows = problem.target.placed(rows._replace(weights=near.weights, families=near.sources))
     return rows, attrs.evolve(Tally.of(rows, experiment.owners), num_simulations=count)

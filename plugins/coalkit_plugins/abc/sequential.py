@@ -113,7 +113,7 @@ class Sequential(Method):
         adaptive, widths = attrs.evolve(problem, tolerance=None), [np.inf] * 3
         while True:
             rng, earlier = execution.rng(_STREAM, len(history)), nearest.threshold
-            mixture = _Mixture.around(rows, problem.experiment.space, rng)
+            mixture = _Mixture.around(rows, problem.space, rng)
             widths.append(np.exp(np.log(mixture.spread.diagonal()).mean()))
             is_settled = earlier <= floor or widths[-1] > _ENOUGH_NARROWING * widths[-4]
             if is_settled or tally.num_simulations + size > problem.simulations / 2:
@@ -139,7 +139,7 @@ def _round(
     tally = gather_new("round", work, problem, nearest, size, part)
     accepted = Accepted.of(nearest, problem.tolerance, before + tally, tally.num_simulations)
     rows = accepted.rows
-    weights = rows.weights * mixture.weights(problem.experiment.space, rows.parameters)
+    weights = rows.weights * mixture.weights(problem.space, rows.parameters)
     worth = round(weights.sum() ** 2 / (weights @ weights)) if rows.size else 0
     table = Table(
         title="The rounds",
@@ -154,6 +154,4 @@ def _round(
 
 
 def _block(mixture: _Mixture, problem: Problem, count: int, rng: np.random.Generator) -> Outcome:
-    experiment = problem.experiment
-    rows, tally = experiment.simulate(mixture.sample(experiment.space, rng, count), rng)
-    return problem.target.placed(rows), tally
+    return problem.simulate(mixture.sample(problem.space, rng, count), rng)

@@ -53,8 +53,7 @@ class Walk:
         self, problem: Problem, parameters: Floats, old: Walkers | None, rng: np.random.Generator
     ) -> Proposed:
         """Return states with these parameters. With no `old` ones, they are from the priors."""
-        rows, tally = problem.experiment.simulate(parameters, rng)
-        return Proposed(problem.target.placed(rows), tally)
+        return Proposed(*problem.simulate(parameters, rng))
 
 
 @attrs.frozen
