@@ -7,6 +7,7 @@ counts and sums. A small genealogy is one bucket, which needs no index.
 """
 
 from coalkit import Floats
+from coalkit import kernels as k
 from coalkit.kernels import ChainState, Record, Scalar, array, kernel
 
 #: No pair of lineages survives this much intensity.
@@ -29,6 +30,16 @@ class Exposure(Record):
     node_slot = array(int, "num_nodes", saved=False)
     #: The Fenwick tree, of the buckets' counts and sums.
     partial = array(float, "num_tips", 2, saved=False)
+
+
+@kernel
+def demography_at(state: ChainState, height: float) -> tuple[float, float]:
+    """Return the intensity and the relative size at a height."""
+    state.call_input[0] = height / state.clock_rate
+    k.evaluate(state, k.INTENSITY, 1)
+    intensity = state.call_output[0]
+    k.evaluate(state, k.RELATIVE_SIZE, 1)
+    return intensity, state.call_output[0]
 
 
 @kernel

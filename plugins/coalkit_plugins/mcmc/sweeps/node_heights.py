@@ -14,6 +14,7 @@ from coalkit_plugins.mcmc.sweeps.exposure import (
     index_intensities,
     move_intensity,
 )
+from coalkit_plugins.mcmc.sweeps.overrelaxation import guess_lead
 
 _REFLECTION, _STEP, _WIDE_STEP = range(3)
 _STEP_SHARE = 0.2
@@ -154,10 +155,8 @@ def _guess_root(state: ChainState, older: int, younger: int) -> tuple[float, flo
     size = state.relative_size[older] if older >= state.num_tips else 1.0
     slope = state.rate_by_height[state.root] + 1 / (state.clock_rate * size)
     own, lead = 2 / 3 + state.branch_count[older], state.height[older] - state.height[younger]
-    # The mode solves own / x + (the younger's mutations) / (x + lead) = slope.
-    excess = own + state.branch_count[younger] - slope * lead
-    mode = (excess + math.sqrt(excess * excess + 4 * slope * own * lead)) / (2 * slope)
-    return mode, 1 / 3 + own + state.branch_count[younger] * (mode / (mode + lead)) ** 2
+    mode, sharpness = guess_lead(own, state.branch_count[younger], lead, slope)
+    return mode, 1 / 3 + sharpness
 
 
 @kernel

@@ -6,13 +6,14 @@ import attrs
 
 from coalkit import Proposal, setting
 from coalkit import kernels as k
-from coalkit.kernels import NONE, ChainState, Record, Scalar, array, kernel
+from coalkit.kernels import NONE, ChainState, Scalar, array, kernel
+from coalkit_plugins.mcmc.sweeps.root_height import SitePairs, count_root_states, move_root
 
 # The places round a node. The children's are their sides, 0 and 1.
 _ABOVE, _CENTRE = 2, 3
 
 
-class _Workspace(Record):
+class _Workspace(SitePairs):
     #: The states round the node, at the sites in `mutated_sites`.
     states = array(int, "num_sites", 4, saved=False)
     is_mutated = array(bool, "num_sites")
@@ -28,6 +29,7 @@ class NodeRemap(Proposal):
 
     This is how mutations cross the root, and how needless ones come and go. Those lie mostly on
     long branches, so a node is taken with a chance that grows with the length of its branches.
+    Under a time-changed Kingman coalescent, the root first gets a new height.
     """
 
     handles_unique_event = True
@@ -61,6 +63,9 @@ def _remap(state: ChainState, work: _Workspace, node: int) -> None:
         work.has_transitions[category] = False
     for place in range(2 if node == state.root else 3):
         _lift_mutations(state, work, node, place)
+    if node == state.root and state.is_kingman:
+        _count_pairs(state, work)
+        move_root(state, work)
     for index in range(work.num_mutated):
         _redraw_site(state, work, node, work.mutated_sites[index], 1.0)
     _redraw_quiet_sites(state, work, node)
@@ -94,6 +99,17 @@ def _lift_mutations(state: ChainState, work: _Workspace, node: int, place: int) 
             work.states[site, foot] = state.new_state[mutation]
         work.states[site, top] = state.old_state[mutation]
         mutation = k.remove_mutation(state, branch, NONE, mutation)
+
+
+@kernel
+def _count_pairs(state: ChainState, work: _Workspace) -> None:
+    count_root_states(state, work)
+    for index in range(work.num_mutated):
+        states, site = work.states[work.mutated_sites[index]], work.mutated_sites[index]
+        counts, centre = work.pair_count[state.category[site]], states[_CENTRE]
+        left = centre if states[0] == NONE else states[0]
+        counts[left, centre if states[1] == NONE else states[1]] += 1
+        counts[centre, centre] -= 1
 
 
 @kernel

@@ -11,6 +11,7 @@ import attrs
 from coalkit import Need, Proposal, setting
 from coalkit import kernels as k
 from coalkit.kernels import ChainState, Record, array, kernel
+from coalkit_plugins.mcmc.sweeps.overrelaxation import overrelax
 
 _GROUPS = k.THETA | k.ANCESTRY
 
@@ -90,7 +91,7 @@ class ScaleWithTheta(Proposal):
     """Multiply theta and every height by one factor, by its law given the mutations.
 
     Other moves hardly change that scale. So a step to the far side of its law, rather than a fresh
-    draw, makes the errors of successive draws cancel (Adler, 1981).
+    draw, makes the errors of successive draws cancel.
     """
 
     needs = frozenset({Need.UNKNOWN_THETA, Need.FIXED_TIME_SCALE})
@@ -119,19 +120,12 @@ class ScaleWithTheta(Proposal):
 def _propose_scale(state: ChainState, reflection: float) -> tuple[float, float]:
     """Return a factor, and the log of its whole ratio but for theta's prior.
 
-    The expected number of mutations has a gamma law, so its cube root is nearly normal (Wilson and
-    Hilferty, 1931). The step keeps that normal law.
+    The expected number of mutations has a gamma law.
     """
     count, expected = state.num_mutations, k.expected_mutations(state)
     middle = (count - 1 / 3) ** (1 / 3)
-    spread, root = 1 / (3 * math.sqrt(middle)), expected ** (1 / 3)
-    old = (root - middle) / spread
-    new = math.sqrt(1 - reflection**2) * state.rng.standard_normal() - reflection * old
-    ratio = (middle + new * spread) / root
-    if ratio <= 0:
-        return 1.0, -math.inf
-    log_ratio = (3 * count + 2) * math.log(ratio) - expected * (ratio**3 - 1)
-    return ratio**3, log_ratio + (new * new - old * old) / 2
+    factor, log_ratio = overrelax(state, expected, middle, 1 / (3 * math.sqrt(middle)), reflection)
+    return factor, log_ratio + count * math.log(factor) - expected * (factor - 1)
 
 
 @kernel

@@ -10,6 +10,7 @@ from coalkit.kernels import NONE, ChainState, kernel
 from coalkit_plugins.mcmc.sweeps.exposure import (
     MAX_INTENSITY,
     Exposure,
+    demography_at,
     exposure_change,
     index_intensities,
     move_intensity,
@@ -114,7 +115,7 @@ def _settle(state: ChainState, work: _Workspace, old_rung: int, log_ratio: float
     log_ratio -= plan_stem(state, work, work.rung_height[old_rung] - state.height[node])
     intensity, size = state.intensity[joint], state.relative_size[joint]
     if work.rung != old_rung and log_ratio > -math.inf:
-        intensity, size = _demography_at(state, state.height[joint])
+        intensity, size = demography_at(state, state.height[joint])
         if not (intensity < MAX_INTENSITY and size > 0):
             return False
         log_ratio += math.log(state.relative_size[joint] / size)
@@ -127,12 +128,3 @@ def _settle(state: ChainState, work: _Workspace, old_rung: int, log_ratio: float
     move_intensity(state, work, joint, intensity)
     state.relative_size[joint], state.order_is_fresh = size, False
     return True
-
-
-@kernel
-def _demography_at(state: ChainState, height: float) -> tuple[float, float]:
-    state.call_input[0] = height / state.clock_rate
-    k.evaluate(state, k.INTENSITY, 1)
-    intensity = state.call_output[0]
-    k.evaluate(state, k.RELATIVE_SIZE, 1)
-    return intensity, state.call_output[0]
