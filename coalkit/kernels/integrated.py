@@ -16,7 +16,6 @@ from coalkit.kernels.compiler.pointers import Callback
 from coalkit.kernels.lookup import look_up_rows
 from coalkit.kernels.methods import adapted_method, plain_fields
 from coalkit.kernels.panels import INTENSITY, TIME, Table, clear
-from coalkit.kernels.vector_math import in_lanes
 from coalkit.typing import Floats
 
 #: What each method is a function of.
@@ -51,9 +50,7 @@ def use_compiled_size(table: Table, demography: Component, fields: int) -> bool:
     """Give the table the size under the fields at an address. Return whether it compiles."""
     types = (numba.from_dtype(plain_fields(demography).dtype), numba.typeof(table))
     adapters = (_each_size, _all_sizes)
-    code = adapted_method(
-        demography, "relative_size", adapters, types, numba.float64, method_in_lanes=in_lanes
-    )
+    code = adapted_method(demography, "relative_size", adapters, types, numba.float64)
     if code:
         table.size_function, table.fields = code.address, fields
         table.points_per_call = _POINTS_PER_COMPILED_CALL

@@ -22,6 +22,10 @@ _INLINED = OPTIONS | {"forceinline": True}
 # Taylor's series of 2^x and of sin(πx) / x, for x up to a half.
 _POWER_OF_TWO = tuple(math.log(2) ** n / math.factorial(n) for n in range(12))
 _SINE = tuple((-1) ** (n // 2) * math.pi**n / math.factorial(n) for n in range(1, 24, 2))
+# Those of (e^x − 1) / x, for x up to a third; and of log((1 + x) / (1 − x)) / x, in x².
+_RISE = tuple(1 / math.factorial(n + 1) for n in range(12))
+_LOG_ODDS = tuple(2 / (2 * n + 1) for n in range(12))
+_LOG_2, _HALF_ROOT_2_BITS = math.log(2), int(np.float64(0.5**0.5).view(np.int64))
 _LOG2_E, _PER_PI = 1 / math.log(2), 1 / math.pi
 _BEYOND_RANGE, _EXPONENT_BIAS, _FRACTION_BITS = 1100.0, 1023, 52
 
@@ -65,6 +69,22 @@ def _exp(x: Any) -> Any:
     return x if math.isnan(x) else result
 
 
+def _expm1(x: Any) -> Any:
+    near_zero, elsewhere = x * _polynomial(_RISE, x), _exp(x) - 1
+    return near_zero if abs(x) < 1 / 3 else elsewhere
+
+
+def _log1p(x: Any) -> Any:
+    """Split 1 + x into a power of two, and a rest that is within a factor of √2 of 1."""
+    bits = np.float64(1 + x).view(np.int64)
+    whole = (bits - _HALF_ROOT_2_BITS) >> _FRACTION_BITS
+    excess = np.int64(bits - (whole << _FRACTION_BITS)).view(np.float64) - 1 if whole else x
+    ratio = excess / (2 + excess)
+    result = whole * _LOG_2 + ratio * _polynomial(_LOG_ODDS, ratio * ratio)
+    at_the_edge = -math.inf if x == -1 else x if x > 0 else math.nan
+    return result if -1 < x < math.inf else at_the_edge
+
+
 def _sin(x: Any) -> Any:
     return _sine_of_half_turns(x * _PER_PI)
 
@@ -95,9 +115,10 @@ def _overload_of_number(own: Any, usual: Any) -> None:
         return own if x == numba.float64 else as_usual
 
 
-_STAND_INS = {"exp": _exp, "sin": _sin, "cos": _cos, "where": _where}
-for _name in ("exp", "sin", "cos"):
-    _overload_of_number(_STAND_INS[_name], getattr(np, _name))
+_OF_NUMBERS = {"exp": _exp, "expm1": _expm1, "log1p": _log1p, "sin": _sin, "cos": _cos}
+_STAND_INS = _OF_NUMBERS | {"where": _where}
+for _name, _own in _OF_NUMBERS.items():
+    _overload_of_number(_own, getattr(np, _name))
 
 
 @functools.cache

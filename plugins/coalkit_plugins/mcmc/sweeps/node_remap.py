@@ -7,13 +7,14 @@ import attrs
 from coalkit import Proposal, setting
 from coalkit import kernels as k
 from coalkit.kernels import NONE, ChainState, Scalar, array, kernel
+from coalkit_plugins.mcmc.sweeps.restraint import Restraint, takes_turn
 from coalkit_plugins.mcmc.sweeps.root_height import SitePairs, count_root_states, move_root
 
 # The places round a node. The children's are their sides, 0 and 1.
 _ABOVE, _CENTRE = 2, 3
 
 
-class _Workspace(SitePairs):
+class _Workspace(SitePairs, Restraint):
     #: The states round the node, at the sites in `mutated_sites`.
     states = array(int, "num_sites", 4, saved=False)
     is_mutated = array(bool, "num_sites")
@@ -38,6 +39,8 @@ class NodeRemap(Proposal):
     effort: float = setting(above=0, default=12.0, help="Multiplies that chance.")
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
+        if not takes_turn(state, work):
+            return
         # One uniform number spaces the nodes that are taken evenly along their summed chances.
         credit = state.rng.random()
         for node in range(state.num_tips, state.num_nodes):

@@ -5,6 +5,7 @@ import attrs
 from coalkit import Proposal, setting
 from coalkit import kernels as k
 from coalkit.kernels import NONE, ChainState
+from coalkit_plugins.mcmc.sweeps.restraint import Restraint, takes_turn
 
 
 @attrs.frozen(kw_only=True)
@@ -15,10 +16,14 @@ class SiteRemap(Proposal):
     """
 
     handles_unique_event = True
+    workspace = Restraint
 
     extra_sites: float = setting(above=0, default=10.0, help="How many are taken at random.")
 
-    def sweep(self, state: ChainState) -> None:
+    def sweep(self, state: ChainState, work: Restraint) -> None:  # type: ignore[override]
+        # On hypervariable sites it is this sweep that the number of mutations waits for.
+        if not takes_turn(state, work, 1.0):
+            return
         for site in range(state.num_sites):
             state.site_minimum[site] = 2 if state.site_count[site] >= 2 else NONE
         reach = self.extra_sites / state.num_sites

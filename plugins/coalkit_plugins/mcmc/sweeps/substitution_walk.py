@@ -6,10 +6,11 @@ import attrs
 
 from coalkit import Need, Proposal, setting
 from coalkit import kernels as k
-from coalkit.kernels import NONE, ChainState, Record, Scalar, array, kernel
+from coalkit.kernels import NONE, ChainState, Scalar, array, kernel
+from coalkit_plugins.mcmc.sweeps.restraint import Restraint, takes_turn
 
 
-class _Workspace(Record):
+class _Workspace(Restraint):
     """All that the likelihood of the substitution model needs."""
 
     total_length = Scalar(float)
@@ -44,6 +45,8 @@ class SubstitutionWalk(Proposal):
     steps: int = setting(lower=0, upper=1000, default=4, help="Steps in each call.")
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
+        if not takes_turn(state, work):
+            return
         _summarise_sites(state, work)
         _summarise_mutations(state, work)
         present, is_loaded = _log_likelihood(state, work), True

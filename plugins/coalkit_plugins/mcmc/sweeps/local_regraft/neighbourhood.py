@@ -12,6 +12,8 @@ from coalkit_plugins.mcmc.sweeps.subtree_sequence import SubtreeSequence, note_s
 
 #: The points of a branch. The fit is known at one of them when the walk comes to the branch.
 TOP, BEST, FOOT = range(3)
+#: The `mismatches`, `log_rates` and `key` of a point, or their changes between two.
+Fit = tuple[int, float, int]
 
 
 class Neighbourhood(SubtreeSequence):
@@ -99,7 +101,7 @@ def explore(state: ChainState, work: Neighbourhood, start: int, floor: float, sl
     more than the start. It would list the same branches if it began from any other of them.
     """
     work.branches[0], work.entry[0], work.num_branches = start, BEST, 1
-    work.mismatches[0, BEST], work.log_rates[0, BEST], work.key[0, BEST] = 0, 0.0, 0
+    _put(work, 0, BEST, (0, 0.0, 0))
     index = 0
     while index < work.num_branches:
         branch, entry = work.branches[index], work.entry[index]
@@ -127,31 +129,51 @@ def _is_open(
 def _enter(work: Neighbourhood, branch: int, entry: int, source: int, exit_point: int) -> None:
     index = work.num_branches
     work.branches[index], work.entry[index] = branch, entry
-    work.mismatches[index, entry] = work.mismatches[source, exit_point]
-    work.log_rates[index, entry] = work.log_rates[source, exit_point]
-    work.key[index, entry] = work.key[source, exit_point]
+    _put(work, index, entry, _fit_at(work, source, exit_point))
     work.num_branches += 1
 
 
 @kernel
 def _scan(state: ChainState, work: Neighbourhood, index: int) -> None:
     """Fill in the fit at the other two points of a listed branch."""
-    mismatches, log_rates, key = work.mismatches[index], work.log_rates[index], work.key[index]
-    entry = work.entry[index]
-    for point in range(3):
-        mismatches[point], log_rates[point] = mismatches[entry], log_rates[entry]
-        key[point] = key[entry]
     work.is_simple[index] = True
     work.num_scans += 1
+    # What the mutations above the best point do to the fit, and then those below it.
+    upper = lower = (0, 0.0, 0)
     mutation = state.first_mutation[work.branches[index]]
     while mutation != NONE:
-        _score(state, work, index, mutation)
+        change = _score(state, work, index, mutation)
+        if change[0] < 0:
+            upper = _added(upper, change, 1)
+        else:
+            lower = _added(lower, change, 1)
         mutation = state.next_mutation[mutation]
+    entry = work.entry[index]
+    best = _added(_fit_at(work, index, entry), upper, int(entry == TOP))
+    best = _added(best, lower, -int(entry == FOOT))
+    _put(work, index, TOP, _added(best, upper, -1))
+    _put(work, index, BEST, best)
+    _put(work, index, FOOT, _added(best, lower, 1))
 
 
 @kernel
-def _score(state: ChainState, work: Neighbourhood, index: int, mutation: int) -> None:
-    """Add the mutation to the points that it parts from the entry, or take it from them."""
+def _added(fit: Fit, change: Fit, sign: int) -> Fit:
+    return fit[0] + sign * change[0], fit[1] + sign * change[1], fit[2] + sign * change[2]
+
+
+@kernel
+def _fit_at(work: Neighbourhood, index: int, point: int) -> Fit:
+    return work.mismatches[index, point], work.log_rates[index, point], work.key[index, point]
+
+
+@kernel
+def _put(work: Neighbourhood, index: int, point: int, fit: Fit) -> None:
+    work.mismatches[index, point], work.log_rates[index, point], work.key[index, point] = fit
+
+
+@kernel
+def _score(state: ChainState, work: Neighbourhood, index: int, mutation: int) -> Fit:
+    """Return how the fit below the mutation differs from that above it."""
     site, old, new = (
         state.mutation_site[mutation],
         state.old_state[mutation],
@@ -166,10 +188,4 @@ def _score(state: ChainState, work: Neighbourhood, index: int, mutation: int) ->
     if code < state.num_states:
         log_rate = work.log_change_rate[state.category[site]]
         log_gain = is_wrong * log_rate[new, code] - was_wrong * log_rate[old, code]
-    key = (new - old) * (1 + site * site % 1_000_003)
-    first_after = BEST if was_wrong and not is_wrong else FOOT
-    for point in range(3):
-        sign = int(point >= first_after) - int(work.entry[index] >= first_after)
-        work.mismatches[index, point] += sign * (int(is_wrong) - int(was_wrong))
-        work.log_rates[index, point] += sign * log_gain
-        work.key[index, point] += sign * key
+    return int(is_wrong) - int(was_wrong), log_gain, (new - old) * (1 + site * site % 1_000_003)

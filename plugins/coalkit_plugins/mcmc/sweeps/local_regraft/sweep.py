@@ -35,10 +35,11 @@ from coalkit_plugins.mcmc.sweeps.local_regraft.surgery import (
     join,
     plan_stem,
 )
+from coalkit_plugins.mcmc.sweeps.restraint import Restraint, takes_turn
 from coalkit_plugins.mcmc.sweeps.subtree_sequence import count_conflicts
 
 
-class _Workspace(Choice, Surgery, Exposure):
+class _Workspace(Choice, Surgery, Exposure, Restraint):
     pass
 
 
@@ -63,6 +64,8 @@ class LocalRegraft(Proposal):
     )
 
     def sweep(self, state: ChainState, work: _Workspace) -> None:  # type: ignore[override]
+        if not takes_turn(state, work):
+            return
         k.update_intensities(state)
         index_intensities(state, work, state.num_mutations // 10)
         tabulate_rates(state, work)
