@@ -143,14 +143,20 @@ class Chain:
     def restore(self, snapshot: Snapshot) -> None:
         """Go on exactly as the chain of the snapshot would have, which had this model and data.
 
-        If another version of coalkit laid its records out differently, take only the essentials.
+        Another version of coalkit may have had fewer workspaces, or fewer fields in one. If its
+        state itself was laid out differently, only the essentials are taken.
         """
-        self.state.rng.bit_generator.state, saved = snapshot["rng"], snapshot["records"]
-        if [list(each) for each in saved] == self._layout:
-            for record, values in zip(self._records, saved, strict=True):
-                record.restore(values)
+        self.state.rng.bit_generator.state, (state, *saved) = snapshot["rng"], snapshot["records"]
+        if list(state) != self._layout[0]:
+            self._restore_essentials(state)
             return
-        self.state.restore({name: saved[0][name] for name in _ESSENTIALS})
+        self.state.restore(state)
+        for record, names in zip(self._binding.workspaces, self._layout[1:], strict=True):
+            if saved and saved[0].keys() <= set(names):
+                record.restore(saved.pop(0))
+
+    def _restore_essentials(self, saved: dict[str, Any]) -> None:
+        self.state.restore({name: saved[name] for name in _ESSENTIALS})
         self.state.restore({name: False for name in self._layout[0] if name.endswith("_fresh")})
         self.state.is_mapped = False
         self.call(_prepare)

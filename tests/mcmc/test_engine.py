@@ -401,3 +401,20 @@ def test_a_snapshot_of_another_version_still_gives_its_genealogy_and_parameters(
     same = [name not in ("num_mutations", "expected_mutations") for name in other.columns]
     np.testing.assert_allclose(other.advance(1, thinning=0).draws[0, same], last[same])
     assert np.isfinite(other.advance(30).draws).all()
+
+
+def test_a_snapshot_with_fewer_workspaces_and_fields_keeps_all_its_tuning():
+    model = coalkit.Model(mutation=HKY(theta_per_site=coalkit.Gamma(shape=5, mean=0.5)))
+    moved, other = (three_tip_chain(model, for_sequences()) for _ in range(2))
+    moved.state.is_tuning = True
+    moved.advance(30)
+    moved.state.is_tuning = False
+    snapshot = moved.snapshot()
+    records = [{x: each[x] for x in each if x != "num_recurrent"} for each in snapshot["records"]]
+    kept = records[:2] + [each for each in records[2:] if each]
+    assert len(kept) < len(records)
+    other.restore(snapshot | {"records": kept})
+    np.testing.assert_array_equal(other.advance(30).draws, moved.advance(30).draws)
+    tuned = [[x.get("num_affordable") for x in c.snapshot()["records"]] for c in (other, moved)]
+    assert tuned[0] == tuned[1]
+    assert any(tuned[0])

@@ -182,7 +182,7 @@ def test_a_size_may_use_the_intensities_of_others():
 
 
 def _elementary(x):
-    return np.exp(x), np.sin(x), np.cos(x)
+    return np.exp(x), np.expm1(x), np.log1p(x), np.sin(x), np.cos(x)
 
 
 _elementary_in_lanes = vector_math.in_lanes(_elementary)
@@ -190,20 +190,23 @@ _elementary_in_lanes = vector_math.in_lanes(_elementary)
 
 @compiled
 def _each_in_lanes(values):
-    results = np.empty((3, len(values)))
+    results = np.empty((5, len(values)))
     for index, value in enumerate(values):
-        results[0, index], results[1, index], results[2, index] = _elementary_in_lanes(value)
+        for row, result in enumerate(_elementary_in_lanes(value)):
+            results[row, index] = result
     return results
 
 
 @np.errstate(all="ignore")
 def test_the_functions_for_vectors_match_numpys():
     tiny = np.geomspace(1e-300, 1, 50)
-    values = np.r_[np.linspace(-800, 800, 20_001), 0, tiny, -tiny, np.inf, -np.inf, np.nan]
+    grids = np.linspace(-800, 800, 20_001), np.linspace(-2, 2, 4_001)
+    values = np.r_[*grids, 0, tiny, -tiny, tiny - 1, np.inf, -np.inf, np.nan]
     found, expected = _each_in_lanes(values), _elementary(values)
-    np.testing.assert_allclose(found[0], expected[0], rtol=2e-13, atol=1e-320)
-    np.testing.assert_allclose(found[1:], expected[1:], rtol=0, atol=2e-13)
-    np.testing.assert_allclose(_each_in_lanes(tiny)[1], np.sin(tiny), rtol=1e-14)
+    np.testing.assert_allclose(found[:3], expected[:3], rtol=2e-13, atol=1e-320)
+    np.testing.assert_allclose(found[3:], expected[3:], rtol=0, atol=2e-13)
+    np.testing.assert_allclose(_each_in_lanes(tiny)[3], np.sin(tiny), rtol=1e-14)
+    np.testing.assert_allclose(_each_in_lanes(1 / tiny)[2], np.log1p(1 / tiny), rtol=1e-14)
 
 
 @pytest.mark.parametrize("kind", [Seasons, SeasonsBySciPy])

@@ -84,7 +84,7 @@ def _chance_of_pair(state: ChainState, category: int, first: int, second: int) -
 def _fit_law(state: ChainState, work: SitePairs, floor: float) -> tuple[float, float]:
     """Return the middle and the spread of the cube root of the root's lead over its older child.
 
-    The first guess takes each difference for one mutation. A parabola through three points mends it.
+    A first guess takes each difference for one mutation. A parabola through three points mends it.
     """
     left, right = state.children[state.root, 0], state.children[state.root, 1]
     older = left if state.height[left] > state.height[right] else right
