@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 WITH_TOOLS := .venv/installed-with-tools
 
-.PHONY: install demo lint docs test calibrate validate bench
+.PHONY: install demo lint docs compiled test calibrate validate bench
 
 install: $(WITH_TOOLS)
 
@@ -29,7 +29,12 @@ lint: $(WITH_TOOLS)
 docs: $(WITH_TOOLS)
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
-test: lint docs
+# Fills the cache of compiled code, so that the two workers of pytest do not each compile it.
+compiled: $(WITH_TOOLS)
+	$(BIN)/coalkit analyze specs/data/ward_table3.tsv --length 360 --seed 1 --out build/compiled --overwrite > /dev/null
+
+test: $(WITH_TOOLS)
+	$(MAKE) --jobs 2 compiled lint docs
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 # The joint-distribution checks at 25 times their usual size, and P values on simulations.
